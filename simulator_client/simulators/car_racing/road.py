@@ -1,0 +1,44 @@
+"""The road as it lies around the car. Points are complex numbers, so a product turns them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+HALF_WIDTH = 40 / 6  # m
+
+Points = NDArray[np.complex128]
+
+
+@dataclass(frozen=True, slots=True)
+class Pose:
+    position: complex  # m
+    heading: complex  # of length 1
+
+
+class Road:
+    """A closed centre line, given in the order of driving."""
+
+    def __init__(self, centre: Points) -> None:
+        self._centre = centre
+        steps = np.roll(centre, -1) - centre
+        self._lengths = np.abs(steps)
+        self._directions = steps / self._lengths
+        # Twice round, so that looking ahead over the finish line is no special case.
+        self._two_laps = np.tile(centre, 2)
+        self._stations = np.concatenate([[0.0], np.tile(self._lengths, 2).cumsum()[:-1]])
+
+    def locate(self, position: complex) -> tuple[float, float]:
+        """Metres along the centre line, and metres to the right of it."""
+        relative = (position - self._centre) / self._directions
+        along = relative.real.clip(0.0, self._lengths)
+        gaps = np.abs(relative - along)
+        nearest = gaps.argmin()
+        offset = np.copysign(gaps[nearest], -relative[nearest].imag)
+        return float(self._stations[nearest] + along[nearest]), float(offset)
+
+    def ahead(self, pose: Pose, distances: NDArray[np.float64]) -> Points:
+        """The centre line so many metres on, from the driver's seat: real is forward, imaginary is right."""
+        station, _ = self.locate(pose.position)
+        points = np.interp(station + distances, self._stations, self._two_laps)
+        return np.asarray(np.conj((points - pose.position) / pose.heading))

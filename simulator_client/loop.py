@@ -1,0 +1,66 @@
+"""The one drive loop: frame, pilot, governor, car."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from simulator_client.disturbance import Disturbance, Troubles
+from simulator_client.governor import Governor, State
+from simulator_client.pilots import TICK, Pilot
+from simulator_client.scoring import Episode, Scorecard
+from simulator_client.simulator import Observation, Simulator
+from simulator_client.step import Step, Watcher
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class DriveLoop:
+    simulator: Simulator
+    pilot: Pilot
+    governor: Governor
+    troubles: Troubles = field(default_factory=Troubles)
+    watchers: Sequence[Watcher] = ()
+    real_time: bool = False  # hold a lock-step simulator to the wall clock, for a person to follow
+    should_stop: Callable[[], bool] = lambda: False
+
+    def run(self, seed: int) -> Episode:
+        """Drive one episode. However it ends, the last command stops the car."""
+        scorecard = Scorecard(seed, self.simulator.intervention_offset)
+        self.governor.reset()
+        self.simulator.reset(seed)
+        try:
+            for step in self._steps(Disturbance(self.troubles, seed)):
+                scorecard.update(step)
+                for watcher in self.watchers:
+                    watcher(step)
+        finally:
+            self.simulator.apply(self.governor.stop())
+        return scorecard.episode
+
+    def _steps(self, disturbance: Disturbance) -> Iterator[Step]:
+        simulator, pilot, governor = self.simulator, self.pilot, self.governor
+        latest: Observation | None = None
+        wall_start: float | None = None
+        while not self.should_stop():
+            fresh = simulator.observe(0.0 if pilot.busy else TICK)
+            latest = fresh or latest
+            if latest is None:
+                simulator.apply(governor.stop())
+                continue
+            if self.real_time and simulator.lock_step:
+                # After a hiccup, carry on from here instead of racing to catch up.
+                wall_start = max(wall_start or -1e9, time.monotonic() - latest.time - TICK)
+                time.sleep(max(wall_start + latest.time - time.monotonic(), 0.0))
+            decision = pilot.decide(fresh) if fresh and not disturbance.loses_frame() else pilot.collect()
+            now = latest.time if simulator.lock_step else time.monotonic()
+            before = governor.state
+            command = disturbance.update(governor.update(decision, latest.speed, now), now)
+            if not latest.progress.done:
+                simulator.apply(command)
+            if governor.state is not before and (before, governor.state) != (State.WAITING, State.DRIVING):
+                logger.warning("%s", governor.state.capitalize())
+            yield Step(now, latest, fresh is not None, decision, governor.obeyed, command, governor.state)
+            if latest.progress.done:
+                return

@@ -7,8 +7,6 @@ from numpy.typing import NDArray
 
 HALF_WIDTH = 40 / 6  # m
 
-Points = NDArray[np.complex128]
-
 
 @dataclass(frozen=True, slots=True)
 class Pose:
@@ -19,14 +17,13 @@ class Pose:
 class Road:
     """A closed centre line, given in the order of driving."""
 
-    def __init__(self, centre: Points) -> None:
+    def __init__(self, centre: NDArray[np.complex128]) -> None:
         self._centre = centre
         steps = np.roll(centre, -1) - centre
         self._lengths = np.abs(steps)
         self._directions = steps / self._lengths
-        # Twice round, so that looking ahead over the finish line is no special case.
-        self._two_laps = np.tile(centre, 2)
-        self._stations = np.concatenate([[0.0], np.tile(self._lengths, 2).cumsum()[:-1]])
+        self._loop = np.append(centre, centre[0])
+        self._stations = np.append(0.0, self._lengths.cumsum())  # m along the loop, at each of its points
 
     def locate(self, position: complex) -> tuple[float, float]:
         """Metres along the centre line, and metres to the right of it."""
@@ -37,8 +34,8 @@ class Road:
         offset = np.copysign(gaps[nearest], -relative[nearest].imag)
         return float(self._stations[nearest] + along[nearest]), float(offset)
 
-    def ahead(self, pose: Pose, distances: NDArray[np.float64]) -> Points:
+    def ahead(self, pose: Pose, distances: list[float]) -> list[complex]:
         """The centre line so many metres on, from the driver's seat: real is forward, imaginary is right."""
         station, _ = self.locate(pose.position)
-        points = np.interp(station + distances, self._stations, self._two_laps)
-        return np.asarray(np.conj((points - pose.position) / pose.heading))
+        points = np.interp(np.add(station, distances) % self._stations[-1], self._stations, self._loop)
+        return [complex(point) for point in np.conj((points - pose.position) / pose.heading)]

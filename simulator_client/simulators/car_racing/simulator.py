@@ -1,27 +1,27 @@
 """CarRacing-v3, unmodified, behind our interface. One of its units of length is taken as a metre."""
 
 import cmath
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from simulator_client.simulator import Command, Observation, Progress, Simulator
 from simulator_client.simulators.car_racing.road import HALF_WIDTH, Pose, Road
-from simulator_client.simulators.car_racing.teacher import FULL_LOCK, teach
+from simulator_client.simulators.car_racing.teacher import teach
 from steering.errors import missing_extra
-from steering.frames import Frame
+from steering.frames import Pixels
 
 FRAME_RATE = 50  # frames/s
 DASHBOARD_ROWS = 12  # of 96. They show the wheel angle and the rate of turn, which would leak the label
-FULL_BRAKE = 0.7  # of the environment's pedal: all that the tyres can take. More only locks the wheels
+FULL_LOCK = 0.4  # rad: the environment's action is a wheel angle, and the wheels turn no further
+FULL_BRAKE = 0.85  # of the environment's pedal, which locks the wheels from 0.9
 
 
 class CarRacing(Simulator):
     has_teacher = True
     cruise_speed = 30.0
     cruise_throttle = 0.02  # there is no drag, so any throttle keeps adding speed
-    pedal_gain = 0.05
+    pedal_gain = 0.027  # soft, so that a small error in the target speed neither spins nor stalls the car
     intervention_offset = HALF_WIDTH
     crop = (0.0, 0.875)
     overhead = True
@@ -51,11 +51,10 @@ class CarRacing(Simulator):
         self._steps += 1
         was_on_road, self._on_road = self._on_road, any(wheel.tiles for wheel in self._game.car.wheels)
         completed = info.get("lap_finished", False)
-        self._progress = replace(
-            self._progress,
+        self._progress = Progress(
             lap_times=(self._steps / FRAME_RATE,) if completed else (),
             departures=self._progress.departures + (was_on_road and not self._on_road),
-            score=self._progress.score + reward,
+            score=self._progress.score + float(reward),
             done=terminated or truncated,
             completed=completed,
         )
@@ -64,7 +63,7 @@ class CarRacing(Simulator):
     def close(self) -> None:
         self._env.close()
 
-    def _observation(self, frame: Frame) -> Observation:
+    def _observation(self, frame: Pixels) -> Observation:
         hull = self._game.car.hull
         pose = Pose(complex(*hull.position), 1j * cmath.exp(1j * hull.angle))  # at angle 0 it faces +y
         speed = hull.linearVelocity.length

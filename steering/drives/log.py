@@ -1,7 +1,10 @@
 """A logged drive, whatever format it came in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from steering.errors import SteeringError
 
 
 @dataclass(slots=True)
@@ -20,6 +23,7 @@ class Row:
     left: str | None = None  # paths of the side cameras' pictures, where those files exist
     right: str | None = None
     correction: bool = False  # a person took the wheel from a model here
+    number: int = 0  # the record's place in the recording; a jump shows that records were lost
 
 
 @dataclass(slots=True)
@@ -39,6 +43,26 @@ class DriveLog:
     full_lock: float | None = None  # degrees that became steering 1, if the labels were in degrees
     crop: tuple[float, float] | None = None  # top and bottom, as shares of the height, if the log says
     overhead: bool = False  # the camera looks down on the car, so there is no horizon
+    size: tuple[int, int] | None = None  # width and height of the pictures, once they have been decoded
+    in_degrees: bool = False  # the log itself says that its labels were in degrees
 
     def skip(self, reason: str, example: str, count: int = 1) -> None:
         self.skipped.setdefault(reason, Skip(0, example)).count += count
+
+    def skip_row(self, reason: str, row: Row) -> None:
+        self.skip(reason, f"{row.source}:{row.line}")
+
+
+def require_rows(logs: Sequence[DriveLog]) -> None:
+    """Raises, naming the causes, if no log has a usable row. One empty log among good ones stops nothing."""
+    if any(log.rows for log in logs):
+        return
+    causes = "; ".join(
+        f"{reason} ({skip.count:,}, first at {skip.example})"
+        for log in logs[:3]
+        for reason, skip in log.skipped.items()
+    )
+    where = logs[0].path if len(logs) == 1 else f"any of the {len(logs)} logs"
+    raise SteeringError(
+        f"no usable frames in {where}: {causes or 'no records'}. Put that right, or record another drive"
+    )

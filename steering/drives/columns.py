@@ -100,10 +100,11 @@ def _picture_places(row: list[str]) -> list[int]:
 
 
 def _picture_column(rows: list[list[str]], width: int, taken: dict[str, int]) -> int:
-    # A comma in a folder's name pushes the picture to the right, so the shortest row shows its place.
     row = min(rows, key=len)
-    place = next((place for place in _picture_places(row) if place not in taken.values()), 0)
-    return place if len(row) <= width else min(_leading_numbers(row), place)
+    places = _picture_places(row)
+    if len(row) > width:  # a comma in a folder's name has cut the path up, so look for its start
+        places = [place for place, cell in enumerate(row) if "/" in cell or "\\" in cell] + places
+    return next((place for place in places if place not in taken.values()), 0)
 
 
 def _leading_numbers(row: list[str]) -> int:

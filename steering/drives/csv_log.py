@@ -32,7 +32,7 @@ def read_csv(index: Path, listings: Listings) -> DriveLog:
                 f"{index} names no .jpg or .png pictures; save it as a UTF-8 CSV of image and steering"
             )
         return log
-    header = _header([line for _, line in lines[:_SAMPLE_ROWS]], delimiter)
+    header = _header([line for _, line in lines[:_SAMPLE_ROWS]], delimiter, min(map(len, sample)))
     columns = find_columns(index, _split(header, delimiter) if header else [], sample)
     log.format, log.in_degrees = "udacity" if columns.udacity else PLAIN, columns.in_degrees
     pictures, source = Pictures(index.parent, listings), str(index)
@@ -71,16 +71,16 @@ def _sample(lines: list[str]) -> tuple[str, list[list[str]]]:
     return max(samples.items(), key=lambda item: len(item[1]))
 
 
-def _header(lines: list[str], delimiter: str) -> str | None:
+def _header(lines: list[str], delimiter: str, width: int) -> str | None:
     """Of the lines above the first picture, the one most like a header."""
     above = []
     for line in lines:
         if PICTURE.search(line):
             break
         cells = [cell.strip() for cell in _split(line, delimiter)]
-        words = sum(cell[:1].isalpha() for cell in cells)
-        if words > 1:
-            above.append((len(named_columns(cells)), words, line))
+        known, words = len(named_columns(cells)), sum(cell[:1].isalpha() for cell in cells)
+        if words > 1 and (known or len(cells) >= width):
+            above.append((known, words, line))
     return max(above)[2] if above else None
 
 
@@ -95,9 +95,18 @@ def _fields(cells: list[str], columns: Columns, delimiter: str) -> dict[str, str
         if len(cells) > columns.width and delimiter == ",":
             _join_decimals(cells, cameras[-1] + 1, columns)
     try:
-        return {name: cells[place].strip() for name, place in columns.at.items()}
+        fields = {name: cells[place].strip() for name, place in columns.at.items()}
     except IndexError:
         raise _RowError(_BAD_ROW) from None
+    if columns.udacity and _ends_the_label(fields):
+        raise _RowError(_BAD_ROW)
+    return fields
+
+
+def _ends_the_label(fields: dict[str, str]) -> bool:
+    """Whether the throttle cell holds the label's decimals, as in the cut row `-0,125, 0,5`."""
+    throttle = fields.get("throttle", "")
+    return fields["steering"] in ("0", "-0") and throttle.isdigit() and throttle not in ("0", "1")
 
 
 def _join_path(cells: list[str], start: int, delimiter: str) -> None:

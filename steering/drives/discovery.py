@@ -1,7 +1,7 @@
 """Finds the logs that a path stands for, and the reader for each."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +24,28 @@ class Source(NamedTuple):
     read: Callable[[Path, Listings], DriveLog]
 
 
-def find_logs(path: Path, listings: Listings) -> list[Source]:
+def find_logs(paths: Iterable[str | Path], listings: Listings) -> dict[Source, bool]:
+    """Each log once, and whether some path stands for that log alone."""
+    sources: dict[Source, bool] = {}
+    for path in paths:
+        try:
+            found = _without_parts(_at_path(Path(path), listings))
+        except OSError as error:
+            raise SteeringError(f"{path} cannot be read ({error.strerror}); check the path") from None
+        for source in found:
+            sources[source] = sources.get(source) or len(found) == 1
+    return {source: sources[source] for source in _without_parts(list(sources))}
+
+
+def _without_parts(sources: list[Source]) -> list[Source]:
+    """Leaves out the drives that are read anyway as part of their recording."""
+    recordings = {source.path for source in sources if source.read is _read_recording}
+    drives = {path for path in recordings if path.parent in recordings and path.name.startswith("drive-")}
+    parts = {Source(path, _read_recording) for path in drives if (path / recording.INDEX).exists()}
+    return [source for source in sources if source not in parts]
+
+
+def _at_path(path: Path, listings: Listings) -> list[Source]:
     if path.is_dir():
         sources = list(_search(path.resolve(), listings))
     elif path.is_file():
@@ -46,13 +67,8 @@ def _search(top: Path, listings: Listings) -> Iterator[Source]:
         seen.add(folder)
         if len(seen) > MAX_FOLDERS:
             raise SteeringError(f"{top} holds over {MAX_FOLDERS:,} folders; pass the logs' own folders")
-        yield from (sources := list(_in_folder(folder, listings)))
-        inside = listings[str(folder)].folders
-        if Source(folder, _read_recording) in sources:
-            drives = (name for name in inside if name.startswith("drive-"))
-            read = {name for name in drives if (folder / name / recording.INDEX).exists()}
-            inside = [name for name in inside if name not in read]
-        waiting += [(folder / name).resolve() for name in reversed(inside)]
+        yield from _in_folder(folder, listings)
+        waiting += [(folder / name).resolve() for name in reversed(listings[str(folder)].folders)]
 
 
 def _in_folder(folder: Path, listings: Listings) -> Iterator[Source]:
@@ -100,7 +116,9 @@ def _opening(path: Path) -> str | None:
 def _may_be_log(table: Path) -> bool:
     """Tells a log from the other tables that people keep beside one. If in doubt, the reader reports it."""
     opening = _opening(table)
-    return opening is None or "\0" in opening or bool(csv_log.PICTURE.search(opening))
+    if opening is None or "\0" in opening:
+        return True
+    return "steer" in opening.lower() or bool(csv_log.PICTURE.search(opening))
 
 
 def _describes_tub(folder: Path, index: str, names: frozenset[str]) -> bool:

@@ -10,6 +10,7 @@ from steering.drives.numerals import BAD_LABEL, to_number
 Record = dict[str, Any]
 BAD_RECORD = "cut or unreadable record"
 DELETED = "deleted record"
+LOST_DELETIONS = "list of deleted records is damaged, so they are read too"
 
 _AUTOPILOT_MODES = ("local", "local_angle", "pilot")
 

@@ -21,14 +21,7 @@ def read_logs(paths: Iterable[str | Path], full_lock: float | None = None) -> li
     if full_lock is not None and not 0 < full_lock < math.inf:
         raise SteeringError(f"--full-lock is {full_lock:g}; give an angle in degrees above 0")
     listings = Listings()
-    sources: dict[Source, bool] = {}  # and whether the user asked for that one alone
-    for path in [paths] if isinstance(paths, str | Path) else paths:
-        try:
-            found = find_logs(Path(path), listings)
-        except OSError as error:
-            raise SteeringError(f"{path} cannot be read ({error.strerror}); check the path") from None
-        for source in found:
-            sources[source] = sources.get(source) or len(found) == 1
+    sources = find_logs([paths] if isinstance(paths, str | Path) else paths, listings)
     if not sources:
         raise SteeringError("no log was given; pass a log's folder or its index file")
     logs = [_read(source, listings, alone) for source, alone in sources.items()]

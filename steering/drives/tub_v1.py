@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from steering.drives.donkey import BAD_RECORD, DELETED, add_record, parse_json
+from steering.drives.donkey import BAD_RECORD, DELETED, LOST_DELETIONS, add_record, parse_json
 from steering.drives.files import Listings, Pictures, read_text
 from steering.drives.log import DriveLog
 from steering.drives.numerals import to_number
@@ -30,7 +30,7 @@ def read_tub_v1(folder: Path, listings: Listings) -> DriveLog:
 def _excluded(path: Path, log: DriveLog) -> set[float | None]:
     if isinstance(numbers := _load(path), list):
         return {to_number(number) for number in numbers}
-    log.skip("list of deleted records is damaged, so they are read too", f"{path}:1")
+    log.skip(LOST_DELETIONS, f"{path}:1")
     return set()
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from steering.drives.donkey import BAD_RECORD, DELETED, Record, add_record, parse_json
+from steering.drives.donkey import BAD_RECORD, DELETED, LOST_DELETIONS, Record, add_record, parse_json
 from steering.drives.files import Listings, Pictures, read_lines
 from steering.drives.log import DriveLog
 from steering.drives.numerals import to_number
@@ -49,7 +49,7 @@ def _read_manifest(path: Path, log: DriveLog) -> tuple[set[float | None], int]:
         deleted = state.get("deleted_indexes", [])
         if isinstance(deleted, list):
             return {to_number(number) for number in deleted}, int(to_number(state.get("current_index")) or 0)
-    log.skip("list of deleted records is damaged, so they are read too", f"{path}:5")
+    log.skip(LOST_DELETIONS, f"{path}:5")
     return set(), 0
 
 

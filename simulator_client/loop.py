@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from simulator_client.disturbance import Disturbance, Troubles
@@ -21,14 +21,16 @@ class DriveLoop:
     pilot: Pilot
     governor: Governor
     troubles: Troubles = field(default_factory=Troubles)
-    watchers: Sequence[Watcher] = ()
+    watchers: list[Watcher] = field(default_factory=list)
     real_time: bool = False  # hold a lock-step simulator to the wall clock, for a person to follow
     should_stop: Callable[[], bool] = lambda: False
+    _rolling: bool = field(default=False, init=False)  # the car is crossing the line into another lap
 
     def run(self, seed: int) -> Episode:
         """Drive one episode. However it ends, the last command stops the car."""
         scorecard = Scorecard(seed, self.simulator.intervention_offset)
-        self.governor.reset()
+        if not self._rolling:  # or the wheel would twitch and the throttle dip at every lap
+            self.governor.reset()
         self.simulator.reset(seed)
         try:
             for step in self._steps(Disturbance(self.troubles, seed)):
@@ -37,6 +39,7 @@ class DriveLoop:
                     watcher(step)
         finally:
             self.simulator.apply(self.governor.stop())
+        self._rolling = self.simulator.endless and scorecard.episode.completed
         return scorecard.episode
 
     def _steps(self, disturbance: Disturbance) -> Iterator[Step]:

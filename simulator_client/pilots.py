@@ -47,6 +47,13 @@ class Pilot(ABC):
         """Let go of any thread."""
 
 
+class NoPilot(Pilot):
+    """The car stands until a person takes the wheel."""
+
+    def decide(self, observation: Observation) -> None:
+        return None
+
+
 class ExpertPilot(Pilot):
     """The simulator's own teacher."""
 

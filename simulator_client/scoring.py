@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,6 +33,12 @@ class Episode:
     # Milliseconds to three digits -> how often: an endless run needs no more memory than a short one.
     latencies: Counter[str] = field(default_factory=Counter, repr=False)
     frame_ages: Counter[str] = field(default_factory=Counter, repr=False)
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Self:
+        """From `vars(episode)` that has been through JSON."""
+        tallies = {name: Counter(fields[name]) for name in ("latencies", "frame_ages")}
+        return cls(**fields | tallies | {"lap_times": tuple(fields["lap_times"])})
 
 
 class Scorecard:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from steering.cores import usable_cores
 from steering.drives.files import MISSING_IMAGE
 from steering.drives.log import DriveLog, Row
 from steering.drives.timeline import number_drives
@@ -34,7 +35,7 @@ def decode_rows(log: DriveLog, keep: Callable[[Row, bytes, Pixels], T]) -> list[
         return (gray.shape[1], gray.shape[0]), keep(row, data, gray)
 
     chunks = [log.rows[start : start + _CHUNK_ROWS] for start in range(0, len(log.rows), _CHUNK_ROWS)]
-    with ThreadPoolExecutor(_threads()) as pool:
+    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
         decoded = [each for chunk in pool.map(lambda rows: list(map(decode, rows)), chunks) for each in chunk]
     sizes = Counter(outcome[0] for outcome in decoded if not isinstance(outcome, str))
     usual = max(sizes, key=sizes.__getitem__, default=(0, 0))
@@ -68,8 +69,3 @@ def _load(path: str) -> tuple[bytes, Pixels] | str:
         return data, to_gray(data)
     except FrameError:
         return "cut or damaged image" if data else "empty image"
-
-
-def _threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS)

@@ -53,6 +53,15 @@ class DriveLog:
         self.skip(reason, f"{row.source}:{row.line}")
 
 
+def all_skips(logs: Sequence[DriveLog]) -> dict[str, Skip]:
+    """By reason, the commonest first."""
+    total = DriveLog(Path(), "")
+    for log in logs:
+        for reason, skip in log.skipped.items():
+            total.skip(reason, skip.example, skip.count)
+    return dict(sorted(total.skipped.items(), key=lambda item: -item[1].count))
+
+
 def require_rows(logs: Sequence[DriveLog]) -> None:
     """Raises, naming the causes, if no log has a usable row. One empty log among good ones stops nothing."""
     if any(log.rows for log in logs):

@@ -130,4 +130,6 @@ def _row(record: dict[str, Any], folder: str, source: str, line: int, drive: int
         raise ValueError
     by_person = record["driver"] == "human"
     image = f"{folder}/{name}"
-    return Row(image, steering, source, line, drive, time, speed, target_speed, throttle, correction=by_person)
+    return Row(
+        image, steering, source, line, drive, time, speed, target_speed, throttle, correction=by_person
+    )

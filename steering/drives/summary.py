@@ -1,6 +1,5 @@
 """What a set of logs holds, ready to print or to write as JSON."""
 
-from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 from typing import TypedDict
@@ -8,7 +7,7 @@ from typing import TypedDict
 import numpy as np
 
 from steering.drives.images import decode_rows
-from steering.drives.log import DriveLog, require_rows
+from steering.drives.log import DriveLog, all_skips, require_rows
 from steering.drives.timeline import frame_period
 
 _BINS = 21  # odd, so that straight ahead is the middle of a bin
@@ -60,20 +59,15 @@ def summarise(logs: Sequence[DriveLog]) -> Summary:
         if log.size is None:
             decode_rows(log, lambda *_: None)
     require_rows(logs)
-    skipped: Counter[str] = Counter()
-    examples: dict[str, str] = {}
-    for log in logs:
-        for reason, skip in log.skipped.items():
-            skipped[reason] += skip.count
-            examples.setdefault(reason, skip.example)
+    skips = all_skips(logs)
     labels = np.array([row.steering for log in logs for row in log.rows])
     counts, edges = np.histogram(labels, _BINS, (-1, 1))
     each = [_summarise_log(log) for log in logs]
     rates = [log["rate_hz"] for log in each if log["rate_hz"]]
     return Summary(
         frames=len(labels),
-        skipped=dict(skipped.most_common()),
-        examples=examples,
+        skipped={reason: skip.count for reason, skip in skips.items()},
+        examples={reason: skip.example for reason, skip in skips.items()},
         steering=Spread(
             mean=float(labels.mean()),
             std=float(labels.std()),

@@ -14,6 +14,7 @@ MAP_SCALE = 10  # pixels per metre
 SHADE_SCALE = 2.5  # shadows have soft edges, so they are drawn coarser
 MARGIN = 25.0  # m of map around the road
 SUBPIXEL_BITS = 4
+LUMINANCE = np.array([0.299, 0.587, 0.114])
 VERGES = np.array([(74, 112, 52), (96, 122, 60), (150, 138, 88), (122, 100, 72), (62, 92, 56)])  # RGB
 
 
@@ -71,19 +72,20 @@ class Scenery:
         road, rng = self._road, self._rng
         width, height = (self._extent * SHADE_SCALE).astype(int)
         patches = np.clip(0.3 + 0.3 * noise(rng, width, height, (50, 14, 4)), 0, 1)[..., None]
-        coarse = (self.verge + patches * 0.6 * (VERGES[rng.integers(len(VERGES))] - self.verge)).astype(
+        coarse = (self.verge + patches * 0.4 * (VERGES[rng.integers(len(VERGES))] - self.verge)).astype(
             np.uint8
         )
         zoom = MAP_SCALE / SHADE_SCALE
         ground = cv2.resize(coarse, None, fx=zoom, fy=zoom)
 
-        asphalt = rng.uniform(70, 135) + rng.uniform(-5, 5, 3)
+        # Darker or lighter than its verge, but never the same: a gray camera could not see that road.
+        contrast = rng.choice((rng.uniform(0.55, 0.72), rng.uniform(1.3, 1.55)))
+        asphalt = min(coarse.mean(axis=(0, 1)) @ LUMINANCE * contrast, 175) + rng.uniform(-5, 5, 3)
         half = road.width / 2
         shoulder = half + rng.uniform(0.1, 0.5) + 0.15 * self._along_road(6, 1.5)
-        self._stripe(
-            ground, -shoulder, shoulder, np.tile((self.verge + (140, 126, 104)) / 2, (len(shoulder), 1))
-        )
-        surface = asphalt * (1 + 0.07 * self._along_road(40, 9))[:, None]
+        dirt = self.verge * (1.1, 0.95, 1.15)
+        self._stripe(ground, -shoulder, shoulder, np.tile(dirt, (len(shoulder), 1)))
+        surface = asphalt * (1 + 0.05 * self._along_road(40, 9))[:, None]
         self._stripe(ground, -half, half, surface)
         for side in (-1, 1):
             self._stripe(ground, side * 0.55, side * 1.0, surface * 0.93)  # polished by tyres

@@ -1,0 +1,85 @@
+"""The recipe that turns a frame into a model's input. It is stored in the model file."""
+
+import os
+from dataclasses import dataclass
+from typing import TypeAlias, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from steering.errors import FrameError, SteeringError
+from steering.frames import MAX_PIXELS, Channels, Frame, Pixels, to_gray
+
+Floats: TypeAlias = NDArray[np.float32]
+
+ASPECT_TOLERANCE = 0.01  # 455x256 and 1280x720 are the same shape
+MAX_REDUCED_PIXELS = 128 * 128
+NOISE_FLOOR = 1.0  # gray levels added to each frame's spread, so that a blank frame is not blown up
+
+
+@dataclass(frozen=True)
+class FeatureSpec:
+    camera: tuple[int, int]  # width and height of the frames that the model was trained on
+    crop: tuple[int, int]  # the first row of those that is kept, and the first that is not
+    size: tuple[int, int]  # width and height after downsampling
+    edges: bool = True  # follow the gray pixels with their edge strengths
+    standardise: bool = True  # give each frame zero mean and unit spread
+
+    def __post_init__(self) -> None:
+        (width, height), (top, bottom), (columns, rows) = self.camera, self.crop, self.size
+        whole = all(type(number) is int for number in (*self.camera, *self.crop, *self.size))
+        if not (whole and 0 <= top < bottom <= height and width * height <= MAX_PIXELS):
+            raise SteeringError(f"rows {top} to {bottom} are not a crop of a {width}x{height} frame")
+        if not (1 < columns <= width and 1 < rows <= bottom - top and columns * rows <= MAX_REDUCED_PIXELS):
+            raise SteeringError(
+                f"a {width}x{bottom - top} crop cannot be reduced to {columns}x{rows}; choose a size "
+                f"from 2x2 up to the crop's own, with at most {MAX_REDUCED_PIXELS:,} pixels"
+            )
+
+    @property
+    def length(self) -> int:
+        return self.size[0] * self.size[1] * (2 if self.edges else 1)
+
+    def fits(self, width: int, height: int) -> bool:
+        return abs(width * self.camera[1] / (height * self.camera[0]) - 1) <= ASPECT_TOLERANCE
+
+    def cropped(self, gray: Pixels) -> Pixels:
+        height, width = gray.shape
+        if (width, height) == self.camera:
+            return gray[self.crop[0] : self.crop[1]]
+        if not self.fits(width, height):
+            raise FrameError(
+                f"the frame is {width}x{height} but the model was trained on {self.camera[0]}x"
+                f"{self.camera[1]}, another shape; train one for this camera: steering train LOG --out FILE"
+            )
+        top, bottom = (row * height / self.camera[1] for row in self.crop)
+        first = min(round(top), height - 1)
+        return gray[first : max(round(bottom), first + 1)]
+
+    def reduce(self, frame: Frame, channels: Channels = "rgb") -> Pixels:
+        """Gray, cropped and downsampled by area: all that the model sees of the frame."""
+        crop = self.cropped(to_gray(frame, channels))
+        return cast(Pixels, cv2.resize(crop, self.size, interpolation=cv2.INTER_AREA))
+
+    def vectors(self, reduced: Pixels | Floats) -> Floats:
+        """A stack of reduced frames, normalised and flattened to one row each."""
+        planes = np.zeros((len(reduced), 2 if self.edges else 1, self.size[0] * self.size[1]), np.float32)
+        gray = planes[:, 0]
+        gray[:] = reduced.reshape(gray.shape)
+        if self.edges:
+            # The two diagonal differences of each 2x2 block, taken along the flattened frame for speed.
+            width = self.size[0]
+            falling = gray[:, width + 1 :] - gray[:, : -width - 1]
+            rising = gray[:, width:-1] - gray[:, 1:-width]
+            np.add(np.abs(falling, falling), np.abs(rising, rising), planes[:, 1, : -width - 1])
+            if os.environ.get("SQ"):
+                np.sqrt(planes[:, 1], planes[:, 1])
+            planes[:, 1, width - 1 :: width] = 0  # these blocks wrapped round to the next row
+        if self.standardise:
+            pixels = planes.shape[2]
+            planes -= np.add.reduce(planes, 2, keepdims=True) / pixels
+            planes /= np.sqrt(np.vecdot(planes, planes)[..., None] / pixels + NOISE_FLOOR**2)
+        else:
+            planes /= 255
+        return planes.reshape(len(reduced), self.length)

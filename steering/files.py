@@ -1,0 +1,23 @@
+"""Writing that a crash cannot leave half done."""
+
+import os
+import secrets
+from pathlib import Path
+
+from steering.errors import SteeringError
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Readers see the old file or the new one, whole, even after a power cut."""
+    path = path.resolve()  # write through a symbolic link, and not over it
+    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        with scratch.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise SteeringError(f"cannot write {path}: {error.strerror}; any earlier file is unchanged") from None
+    finally:
+        scratch.unlink(missing_ok=True)

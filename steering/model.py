@@ -1,0 +1,170 @@
+"""A trained model: a recipe, some affine layers, and how to read their outputs."""
+
+import hashlib
+import json
+import math
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import cv2
+import numpy as np
+
+from steering.errors import FrameError, SteeringError
+from steering.features import FeatureSpec, Floats
+from steering.frames import Channels, Frame, Pixels
+from steering.prediction import Prediction
+from steering.view import View
+
+Activation: TypeAlias = Literal["relu", "sigmoid"]
+Pace: TypeAlias = Literal["speed", "throttle"]
+
+BLANK_SPREAD = 1.5  # gray levels; a reduced frame flatter than this shows nothing to steer by
+MAX_SPEED = 1000.0  # m/s; anything faster is a broken speedometer
+
+
+def activate(values: Floats, activation: Activation) -> Floats:
+    result: Floats = np.maximum(values, 0) if activation == "relu" else 0.5 + 0.5 * np.tanh(0.5 * values)
+    return result
+
+
+def softmax(logits: Floats) -> Floats:
+    raised = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    result: Floats = raised / raised.sum(axis=-1, keepdims=True)
+    return result
+
+
+def bin_centres(bins: int) -> Floats:
+    return np.linspace(-1, 1, bins, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """What the inputs and outputs beyond pixels and angle are."""
+
+    activation: Activation = "relu"
+    bins: int = 0  # 0: the first output is the angle. Otherwise the first `bins` are logits over angles.
+    pace: Pace | None = None  # what the last output is, if there is one more
+    uses_speed: bool = False  # the last input is the measured speed
+    speed_unit: float = 1.0  # m/s that an input or output of 1 stands for
+
+    @property
+    def outputs(self) -> int:
+        return max(self.bins, 1) + (self.pace is not None)
+
+    def inputs(self, centred: Floats, speeds: Floats | list[float] | None) -> Floats:
+        if not self.uses_speed:
+            return centred
+        column = np.asarray(speeds, np.float32)[:, None] / np.float32(self.speed_unit)
+        return np.concatenate((centred, column), axis=1)
+
+    def angles(self, outputs: Floats) -> Floats:
+        """Not yet held to -1..1."""
+        return softmax(outputs[:, : self.bins]) @ bin_centres(self.bins) if self.bins else outputs[:, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Familiarity:
+    """Judges a frame by how badly the main patterns of the training frames reconstruct it."""
+
+    patterns: Floats  # one to a column, each scaled by how much of it is expected
+    limit: float  # the error that held-out drives rarely pass
+
+    def errors(self, centred: Floats) -> Floats:
+        explained = centred @ self.patterns
+        errors: Floats = np.vecdot(centred, centred) - np.vecdot(explained, explained)
+        return errors
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A linear model is the case with one layer."""
+
+    spec: FeatureSpec
+    mean: Floats  # of the training frames' vectors
+    layers: tuple[tuple[Floats, Floats], ...]  # weights (inputs x outputs) and biases
+    wiring: Wiring = Wiring()
+    familiarity: Familiarity | None = None
+    view: View = View()
+    about: dict[str, Any] = field(default_factory=dict)  # how it was trained; never used to predict
+
+    def __post_init__(self) -> None:
+        wiring, width = self.wiring, self.spec.length + self.wiring.uses_speed
+        sound = bool(self.layers) and self.mean.shape == (self.spec.length,)
+        for weights, biases in self.layers:
+            sound &= biases.ndim == 1 and weights.shape == (width, biases.size)
+            width = biases.size
+        if self.familiarity:
+            patterns = self.familiarity.patterns
+            sound &= patterns.ndim == 2 and len(patterns) == self.spec.length and self.familiarity.limit > 0
+        sound &= wiring.activation in ("relu", "sigmoid") and wiring.pace in (None, "speed", "throttle")
+        sound &= type(wiring.bins) is int and wiring.bins >= 0 and 0 < wiring.speed_unit <= MAX_SPEED
+        if not sound or width != wiring.outputs:
+            raise SteeringError("the model's layers do not fit its recipe")
+        if not all(np.isfinite(tensor).all() for tensor in self.tensors().values()):
+            raise SteeringError("the model has weights that are not finite")
+
+    @cached_property
+    def id(self) -> str:
+        """A digest of everything but `about`."""
+        digest = hashlib.sha256(json.dumps(self.description(), sort_keys=True).encode())
+        for tensor in self.tensors().values():
+            digest.update(tensor.data)
+        return digest.hexdigest()[:12]
+
+    def description(self) -> dict[str, Any]:
+        limit = self.familiarity.limit if self.familiarity else None
+        parts = {"features": asdict(self.spec), "wiring": asdict(self.wiring), "view": asdict(self.view)}
+        return parts | {"familiarity_limit": limit}
+
+    def tensors(self) -> dict[str, Floats]:
+        named = {"mean": self.mean}
+        for index, (weights, biases) in enumerate(self.layers):
+            named |= {f"weights.{index}": weights, f"biases.{index}": biases}
+        if self.familiarity:
+            named["patterns"] = self.familiarity.patterns
+        return {name: np.ascontiguousarray(tensor, np.float32) for name, tensor in named.items()}
+
+    def predict(self, frame: Frame, speed: float | None = None, *, channels: Channels = "rgb") -> Prediction:
+        """`frame` is JPEG or PNG bytes or a uint8 array; `speed` is in m/s."""
+        return self.predict_reduced(self.spec.reduce(frame, channels), speed)
+
+    def predict_reduced(self, reduced: Pixels, speed: float | None = None) -> Prediction:
+        wiring = self.wiring
+        if wiring.uses_speed and (speed is None or not abs(speed) <= MAX_SPEED):
+            raise FrameError(f"this model needs the car's speed in m/s with each frame, and got {speed}")
+        centred = self.centred(reduced[None])
+        outputs = self.outputs(wiring.inputs(centred, [speed or 0.0]))
+        angle, pace = float(wiring.angles(outputs)[0]), float(outputs[0, -1])
+        error = (
+            float(self.familiarity.errors(centred)[0]) / self.familiarity.limit if self.familiarity else 0.0
+        )
+        if not math.isfinite(angle + pace + error):
+            raise FrameError("the model's answer is not finite; train it again")
+        spread = None
+        if wiring.bins:
+            spread = math.sqrt(softmax(outputs[0, : wiring.bins]) @ (bin_centres(wiring.bins) - angle) ** 2)
+        return Prediction(
+            min(max(angle, -1.0), 1.0),
+            self.id,
+            max(error, 0.0),
+            float(cv2.meanStdDev(reduced)[1][0, 0]) < BLANK_SPREAD,
+            spread,
+            max(pace * wiring.speed_unit, 0.0) if wiring.pace == "speed" else None,
+            min(max(pace, -1.0), 1.0) if wiring.pace == "throttle" else None,
+        )
+
+    def steer(self, reduced: Pixels | Floats, speeds: Floats | None = None) -> Floats:
+        """The angles for a stack of reduced frames."""
+        return self.wiring.angles(self.outputs(self.wiring.inputs(self.centred(reduced), speeds))).clip(-1, 1)
+
+    def centred(self, reduced: Pixels | Floats) -> Floats:
+        vectors = self.spec.vectors(reduced)
+        vectors -= self.mean
+        return vectors
+
+    def outputs(self, inputs: Floats) -> Floats:
+        for weights, biases in self.layers[:-1]:
+            inputs = activate(inputs @ weights + biases, self.wiring.activation)
+        weights, biases = self.layers[-1]
+        return inputs @ weights + biases

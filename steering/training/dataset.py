@@ -1,0 +1,88 @@
+"""Logs decoded once into the small arrays that training and scoring work on."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from steering.drives import DriveLog, Row, decode_rows, require_rows
+from steering.errors import SteeringError
+from steering.features import FeatureSpec, Floats
+from steering.frames import Pixels
+from steering.training import labels
+from steering.training.settings import Settings
+
+Indexes = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    spec: FeatureSpec
+    rows: list[Row]
+    reduced: Pixels  # exactly what the daemon would give the model
+    strips: Pixels  # the same with twice the columns, for warping
+    digests: list[bytes]  # of the image files: a frame's identity, whatever its name or log
+    driven: Floats  # the labels as logged, moved by the lead
+    targets: Floats  # the same with keyboard pulses smoothed
+    drives: Indexes  # numbered across all the logs
+
+    def column(self, name: str) -> Floats:
+        """One field of every row, with NaN where it is missing."""
+        return np.array([getattr(row, name) for row in self.rows], np.float32)
+
+
+def load_dataset(logs: Sequence[DriveLog], spec: FeatureSpec, settings: Settings) -> Dataset:
+    """Rows whose picture is damaged leave their log, and are counted there."""
+    wide = _wide(spec)
+
+    def keep(_row: Row, data: bytes, gray: Pixels) -> tuple[Pixels, Pixels, bytes] | None:
+        fits = spec.fits(gray.shape[1], gray.shape[0])
+        return (spec.reduce(gray), wide.reduce(gray), digest(data)) if fits else None
+
+    frames, driven, targets, drives = [], [], [], [np.array([-1])]
+    for log in logs:
+        frames += [frame for frame in decode_rows(log, keep) if frame]
+        if not log.rows or not log.size:
+            continue
+        if not spec.fits(*log.size):
+            sizes = "{}x{} pictures, another shape than {}x{}".format(*log.size, *spec.camera)
+            raise SteeringError(f"{log.path} has {sizes}; a model is for one camera, so use its logs only")
+        period = labels.period_of(log)
+        driven.append(labels.labels_of(log.rows, period, settings.lead))
+        pulsed = settings.smooth and labels.is_pulsed(log.rows)
+        targets.append(labels.smoothed(driven[-1], log.rows, period) if pulsed else driven[-1])
+        drives.append(np.array([row.drive for row in log.rows]) + drives[-1].max() + 1)
+    require_rows(logs)
+    reduced, strips, digests = zip(*frames, strict=True)
+    rows = [row for log in logs for row in log.rows]
+    columns = np.concatenate(driven), np.concatenate(targets), np.concatenate(drives[1:])
+    return Dataset(spec, rows, np.array(reduced), np.array(strips), list(digests), *columns)
+
+
+def load_side_strips(data: Dataset, chosen: Indexes, side: str, tally: DriveLog) -> tuple[Indexes, Pixels]:
+    """Those of the chosen rows that have a sound "left" or "right" picture, and its strip."""
+    wide = _wide(data.spec)
+    owners = [index for index in chosen.tolist() if getattr(data.rows[index], side)]
+    rows = [replace(data.rows[index], image=getattr(data.rows[index], side)) for index in owners]
+    owner_of = {id(row): index for row, index in zip(rows, owners, strict=True)}
+
+    def keep(row: Row, _data: bytes, gray: Pixels) -> tuple[int, Pixels] | None:
+        return (owner_of[id(row)], wide.reduce(gray)) if wide.fits(gray.shape[1], gray.shape[0]) else None
+
+    log = DriveLog(tally.path, tally.format, rows)
+    found = [pair for pair in decode_rows(log, keep) if pair]
+    for reason, skip in log.skipped.items():
+        tally.skip(f"side camera: {reason}", skip.example, skip.count)
+    strips = np.array([strip for _, strip in found], np.uint8).reshape(-1, *data.strips.shape[1:])
+    return np.array([index for index, _ in found], np.intp), strips
+
+
+def digest(image_file: bytes) -> bytes:
+    return hashlib.sha256(image_file).digest()[:12]
+
+
+def _wide(spec: FeatureSpec) -> FeatureSpec:
+    width, height = spec.size
+    return replace(spec, size=(2 * width, height)) if 2 * width <= spec.camera[0] else spec

@@ -1,0 +1,81 @@
+"""Chooses what a new model sees, and what it takes and gives besides the angle."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from steering.drives import DriveLog, decode_rows, require_rows
+from steering.errors import FrameError, SteeringError
+from steering.features import FeatureSpec, Floats
+from steering.frames import to_gray
+from steering.model import Pace, Wiring
+from steering.training.dataset import Dataset
+from steering.training.losses import ON_BINS
+from steering.training.settings import Settings
+
+FRONT_SIZE, OVERHEAD_SIZE = (40, 12), (32, 28)  # a front view tells more across than down
+SIZE_SAMPLE = 25  # pictures
+
+
+def choose_spec(logs: Sequence[DriveLog], crop: tuple[float, float], settings: Settings) -> FeatureSpec:
+    width, height = _camera_size(logs)
+    top, bottom = min(round(crop[0] * height), height - 2), round(crop[1] * height)
+    columns, rows = OVERHEAD_SIZE if logs[0].overhead else FRONT_SIZE
+    size = settings.size or (min(columns, width), max(min(rows, bottom - top), 2))
+    if not settings.crop:  # a whole number of rows to each reduced one is several times quicker to average
+        kept = max(round((bottom - top) / size[1]), 1) * size[1]
+        top = bottom - (kept if kept <= bottom else kept - size[1])
+    return FeatureSpec((width, height), (top, bottom), size, settings.edges, settings.standardise)
+
+
+def choose_wiring(data: Dataset, settings: Settings) -> Wiring:
+    speeds = data.column("speed")
+    pace: Pace | None = None
+    if settings.learn_pace:
+        pace = "throttle" if np.isnan(paces_of(data, "speed")).any() else "speed"
+    return Wiring(
+        settings.activation,
+        settings.bins if settings.loss in ON_BINS else 0,
+        pace,
+        settings.use_speed,
+        speed_unit=float(np.clip(np.nan_to_num(speeds).mean() / 2, 0.1, 100)),
+    )
+
+
+def paces_of(data: Dataset, pace: Pace) -> Floats:
+    if pace == "throttle":
+        return data.column("throttle")
+    wanted = data.column("target_speed")
+    return np.where(np.isnan(wanted), data.column("speed"), wanted)
+
+
+def targets_pace(data: Dataset, wiring: Wiring) -> Floats:
+    """One column in the network's units, or none."""
+    if wiring.pace is None:
+        return np.zeros((len(data.rows), 0), np.float32)
+    paces = paces_of(data, wiring.pace)
+    if np.isnan(paces).any():
+        row = data.rows[int(np.isnan(paces).argmax())]
+        raise SteeringError(
+            f"there is no {wiring.pace} to learn at {row.source}:{row.line}; leave out --learn-pace"
+        )
+    return paces[:, None] / np.float32(wiring.speed_unit if wiring.pace == "speed" else 1)
+
+
+def _camera_size(logs: Sequence[DriveLog]) -> tuple[int, int]:
+    for log in logs:
+        sizes: Counter[tuple[int, int]] = Counter()
+        for row in log.rows[:: max(len(log.rows) // SIZE_SAMPLE, 1)]:
+            with suppress(OSError, ValueError, FrameError):
+                height, width = to_gray(Path(row.image).read_bytes()).shape
+                sizes[width, height] += 1
+        if len(sizes) == 1:
+            return next(iter(sizes))
+        decode_rows(log, lambda *_: None)  # the sample settles nothing, so count them all
+        if log.size:
+            return log.size
+    require_rows(logs)
+    raise AssertionError("a log with rows has a size")

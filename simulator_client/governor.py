@@ -21,10 +21,11 @@ class State(StrEnum):
     WAITING = "waiting for the first answer"
     NO_ANSWER = "stopping: no answer in time"
     BLANK = "stopping: the camera is blank or covered"
+    UNATTENDED = "stopping: nobody has the wheel"
 
     @property
     def failsafe(self) -> bool:
-        return self in (State.NO_ANSWER, State.BLANK)
+        return self in (State.NO_ANSWER, State.BLANK, State.UNATTENDED)
 
 
 class Governor:
@@ -65,6 +66,10 @@ class Governor:
                 self.obeyed, self._obeyed_since = decision, now
         if self.obeyed is None:
             self.state = State.BLANK if self._blank else State.WAITING
+            return self.stop()
+        if self.obeyed.driver == "failsafe":  # the pilot itself asks for a stop, whatever the pace is set to
+            self.state = State.UNATTENDED
+            self._cruise.reset()
             return self.stop()
         overdue = now - self._obeyed_since - self._deadline
         if overdue > 1e-9:  # simulated times are sums of fractions, so "at the deadline" is inexact

@@ -34,7 +34,8 @@ class Recording:
 def _moment(step: Step) -> Moment:
     observation, command, obeyed = step.observation, step.command, step.obeyed
     driver: Driver = "failsafe"
-    label = observation.teacher
+    # A car may stand unattended for minutes, and that one picture would swamp the rest.
+    label = None if step.state is State.UNATTENDED else observation.teacher
     if obeyed and step.state in (State.DRIVING, State.CRAWLING):
         driver = obeyed.driver
         if driver == "human":

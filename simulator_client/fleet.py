@@ -56,15 +56,18 @@ class Fleet:
 
 
 @contextmanager
-def open_fleet(cluster: str | None = None) -> Iterator[Fleet]:
-    with _cluster(cluster) if cluster else _local_processes() as executor:
+def open_fleet(cluster: str | None = None, side_by_side: bool = True) -> Iterator[Fleet]:
+    """A simulator that is one program or one car cannot run `side_by_side`."""
+    with (
+        _cluster(cluster) if cluster else _local_processes(usable_cores() if side_by_side else 1) as executor
+    ):
         yield Fleet(executor)
 
 
 @contextmanager
-def _local_processes() -> Iterator[Executor]:
+def _local_processes(count: int) -> Iterator[Executor]:
     before = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(usable_cores(), multiprocessing.get_context("spawn"), _start_worker)
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
     try:
         yield pool
     finally:

@@ -14,7 +14,7 @@ Explainer: TypeAlias = Callable[[Frame, float | None], Explanation]  # takes a f
 
 LEFT, RIGHT = (64, 176, 255), (255, 150, 48)  # blue and orange, which colour-blind eyes tell apart
 PATH = (120, 255, 190)
-GUESSED_VIEW = View(horizon=0.4, gain=2.5)  # for drawing only, when no model has measured the camera
+GUESSED_VIEW = View(horizon=0.4, gain=2.5, aim=0.2)  # for drawing only, when no model has measured the camera
 FAINT_PUSH = 0.005  # of full lock: if no pixel pushes harder, none is drawn at full colour
 SUBPIXEL_BITS = 4
 
@@ -57,6 +57,6 @@ def _arc(steering: float, view: View) -> tuple[np.ndarray, np.ndarray, np.ndarra
         return 0.5 + 3 * steering * ahead**2, 0.7 - ahead, np.full(16, 0.02)
     # An arc's sideways place in the picture grows with distance, which is 1 / (rows below the horizon).
     ground = 1 - view.horizon
-    below = np.geomspace(ground, 0.6 * view.aim_below_horizon, 16)
-    x = 0.5 + steering / (view.gain or GUESSED_VIEW.gain) * view.aim_below_horizon / below
+    below = np.geomspace(ground, 0.6 * view.aim, 16)
+    x = 0.5 + steering / (view.gain or GUESSED_VIEW.gain) * view.aim / below
     return x, view.horizon + below, 0.2 * below / ground

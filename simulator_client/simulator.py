@@ -57,6 +57,7 @@ class Simulator(ABC):
     lock_step = True
     endless = False  # drive episode after episode unless told how many
     has_teacher = False  # every observation has `teacher` set
+    teaches_pace = False  # speed is part of the game, so `steering improve` learns the teacher's too
     cruise_speed = 5.0  # m/s: a gentle pace for this car
     cruise_throttle = 0.2  # the same, for when it reports no speed
     pedal_gain = 0.3  # throttle or brake for each m/s off the target speed

@@ -1,8 +1,7 @@
 """The recipe that turns a frame into a model's input. It is stored in the model file."""
 
-import os
 from dataclasses import dataclass
-from typing import TypeAlias, cast
+from typing import Literal, TypeAlias, cast
 
 import cv2
 import numpy as np
@@ -12,10 +11,11 @@ from steering.errors import FrameError, SteeringError
 from steering.frames import MAX_PIXELS, Channels, Frame, Pixels, to_gray
 
 Floats: TypeAlias = NDArray[np.float32]
+Plane: TypeAlias = Literal["gray", "edges"]
 
 ASPECT_TOLERANCE = 0.01  # 455x256 and 1280x720 are the same shape
 MAX_REDUCED_PIXELS = 128 * 128
-NOISE_FLOOR = 1.0  # gray levels added to each frame's spread, so that a blank frame is not blown up
+NOISE_FLOOR = 0.25  # added to each plane's spread, so that a blank frame is not blown up
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class FeatureSpec:
     camera: tuple[int, int]  # width and height of the frames that the model was trained on
     crop: tuple[int, int]  # the first row of those that is kept, and the first that is not
     size: tuple[int, int]  # width and height after downsampling
-    edges: bool = True  # follow the gray pixels with their edge strengths
+    planes: tuple[Plane, ...] = ("edges",)  # of the reduced frame, one after another in the vector
     standardise: bool = True  # give each frame zero mean and unit spread
 
     def __post_init__(self) -> None:
@@ -36,10 +36,12 @@ class FeatureSpec:
                 f"a {width}x{bottom - top} crop cannot be reduced to {columns}x{rows}; choose a size "
                 f"from 2x2 up to the crop's own, with at most {MAX_REDUCED_PIXELS:,} pixels"
             )
+        if self.planes not in (("gray",), ("edges",), ("gray", "edges")):
+            raise SteeringError(f"the planes {self.planes} are not gray, edges, or gray and edges")
 
     @property
     def length(self) -> int:
-        return self.size[0] * self.size[1] * (2 if self.edges else 1)
+        return self.size[0] * self.size[1] * len(self.planes)
 
     def fits(self, width: int, height: int) -> bool:
         return abs(width * self.camera[1] / (height * self.camera[0]) - 1) <= ASPECT_TOLERANCE
@@ -64,22 +66,26 @@ class FeatureSpec:
 
     def vectors(self, reduced: Pixels | Floats) -> Floats:
         """A stack of reduced frames, normalised and flattened to one row each."""
-        planes = np.zeros((len(reduced), 2 if self.edges else 1, self.size[0] * self.size[1]), np.float32)
-        gray = planes[:, 0]
-        gray[:] = reduced.reshape(gray.shape)
-        if self.edges:
-            # The two diagonal differences of each 2x2 block, taken along the flattened frame for speed.
-            width = self.size[0]
-            falling = gray[:, width + 1 :] - gray[:, : -width - 1]
-            rising = gray[:, width:-1] - gray[:, 1:-width]
-            np.add(np.abs(falling, falling), np.abs(rising, rising), planes[:, 1, : -width - 1])
-            if os.environ.get("SQ"):
-                np.sqrt(planes[:, 1], planes[:, 1])
-            planes[:, 1, width - 1 :: width] = 0  # these blocks wrapped round to the next row
-        if self.standardise:
-            pixels = planes.shape[2]
-            planes -= np.add.reduce(planes, 2, keepdims=True) / pixels
-            planes /= np.sqrt(np.vecdot(planes, planes)[..., None] / pixels + NOISE_FLOOR**2)
-        else:
-            planes /= 255
-        return planes.reshape(len(reduced), self.length)
+        gray = reduced.reshape(len(reduced), -1).astype(np.float32)
+        planes = [self._normalised(gray if name == "gray" else self._edges(gray)) for name in self.planes]
+        return planes[0] if len(planes) == 1 else np.concatenate(planes, axis=1)
+
+    def _edges(self, gray: Floats) -> Floats:
+        """The two diagonal differences of each 2x2 block, taken along the flattened frame for speed.
+
+        They are the same for a light road as for a dark one. The root keeps a shadow's hard edge from
+        drowning a faint line.
+        """
+        width, edges = self.size[0], np.zeros(gray.shape, np.float32)
+        falling = gray[:, width + 1 :] - gray[:, : -width - 1]
+        rising = gray[:, width:-1] - gray[:, 1:-width]
+        np.add(np.abs(falling, falling), np.abs(rising, rising), edges[:, : -width - 1])
+        edges[:, width - 1 :: width] = 0  # these blocks wrapped round to the next row
+        return np.sqrt(edges, edges)
+
+    def _normalised(self, plane: Floats) -> Floats:
+        if not self.standardise:
+            return plane / 255
+        plane = plane - np.add.reduce(plane, 1, keepdims=True) / plane.shape[1]
+        plane /= np.sqrt(np.vecdot(plane, plane)[:, None] / plane.shape[1] + NOISE_FLOOR**2)
+        return plane

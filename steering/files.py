@@ -1,8 +1,10 @@
-"""Writing that a crash cannot leave half done."""
+"""Our own small files, which a crash must not leave half written."""
 
+import json
 import os
 import secrets
 from pathlib import Path
+from typing import Any
 
 from steering.errors import SteeringError
 
@@ -21,3 +23,10 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise SteeringError(f"cannot write {path}: {error.strerror}; any earlier file is unchanged") from None
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise SteeringError(f"cannot read {path} ({error}); restore it from a backup") from None

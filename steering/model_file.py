@@ -72,7 +72,9 @@ def _build(header: dict[str, Any], tensors: dict[str, Any]) -> Model:
     features, limit = header["features"], header["familiarity_limit"]
     depth = sum(name.startswith("weights.") for name in tensors)
     model = Model(
-        FeatureSpec(**features | {name: tuple(features[name]) for name in ("camera", "crop", "size")}),
+        FeatureSpec(
+            **features | {name: tuple(features[name]) for name in ("camera", "crop", "size", "planes")}
+        ),
         tensors["mean"],
         tuple((tensors[f"weights.{index}"], tensors[f"biases.{index}"]) for index in range(depth)),
         Wiring(**header["wiring"]),

@@ -6,14 +6,14 @@ disk. So a version exists from that moment or not at all, whenever a writer dies
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from steering.errors import SteeringError
-from steering.files import write_atomically
+from steering.files import read_json, write_atomically
 from steering.model import Model
 from steering.model_file import load_model, save_model
 
@@ -48,7 +48,7 @@ class Store:
 
     def record(self, version: int) -> dict[str, Any]:
         """When the version was made, from what, and why it was promoted."""
-        return _read_json(self.version_folder(version) / "record.json")
+        return read_json(self.version_folder(version) / "record.json")
 
     def lock(self) -> AbstractContextManager[object]:
         """Held by every writer, who waits for it. The system lets go of it if the holder dies."""
@@ -57,8 +57,8 @@ class Store:
         self.folder.mkdir(parents=True, exist_ok=True)
         return FileLock(self.folder / "lock", is_singleton=True)
 
-    def add(self, model: Model, record: Mapping[str, object], files: Mapping[str, bytes]) -> int:
-        """Make a new version, with `files` beside its model, and promote it."""
+    def add(self, model: Model, record: Mapping[str, object], fill: Callable[[Path], None]) -> int:
+        """Make a new version, let `fill` add to its folder, and promote it."""
         with self.lock():
             index = self._index()
             self._write_index(index)  # so that a store with version folders always has an index
@@ -68,11 +68,8 @@ class Store:
             folder.mkdir(parents=True)
             made = {"model_id": model.id, "created": datetime.now(UTC).isoformat(timespec="seconds")}
             save_model(model, self.model_file(version))
-            for name, data in {
-                **files,
-                "record.json": json.dumps(made | dict(record), indent=2).encode(),
-            }.items():
-                write_atomically(folder / name, data)
+            write_atomically(folder / "record.json", json.dumps(made | dict(record), indent=2).encode())
+            fill(folder)
             self._write_index(index | {"versions": version, "history": [*index["history"], version]})
             return version
 
@@ -103,7 +100,7 @@ class Store:
         path = self.folder / INDEX
         if not (self.folder / "versions").exists() and not path.exists():
             return {"format": FORMAT, "version": VERSION, "versions": 0, "history": []}
-        match index := _read_json(path):
+        match index := read_json(path):
             case {"version": int(version)} if version > VERSION:
                 raise SteeringError(f"{path} has format version {version}; upgrade steering to read it")
             case {"versions": int(), "history": [*history]} if all(type(each) is int for each in history):
@@ -114,12 +111,3 @@ class Store:
 
     def _write_index(self, index: dict[str, Any]) -> None:
         write_atomically(self.folder / INDEX, json.dumps(index).encode())
-
-
-def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError) as error:
-        raise SteeringError(
-            f"cannot read {path} ({error}); restore it from a backup, or name another store"
-        ) from None

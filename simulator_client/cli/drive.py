@@ -10,7 +10,6 @@ from typing import Literal, Unpack
 
 import click
 
-from simulator_client.cli.options import SIMULATORS
 from simulator_client.cli.summary import live_line, summary_lines
 from simulator_client.disturbance import Troubles
 from simulator_client.fleet import open_fleet
@@ -26,6 +25,8 @@ from steering.cli.options import Number
 from steering.cli.progress import progress
 from steering.errors import SteeringError
 from steering.model_file import BUNDLED, load_model
+
+SIMULATORS = "track, car-racing, udacity, donkey, replay:PATH or package.module:Class"
 
 Update = Callable[[str, float], None]
 

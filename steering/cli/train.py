@@ -8,18 +8,12 @@ from steering import training
 from steering.cli import options, training_options
 from steering.cli.progress import progress
 from steering.drives import read_logs
-from steering.drives.log import all_skips
-from steering.model_file import load_model, save_model
-
-# A model that training starts from has settled these already.
-SHAPE_OPTIONS = ("kind", "learn_pace", "use_speed", "crop", "size", "hidden", "activation")
+from steering.model_file import save_model
 
 
 @click.command()
 @options.logs
-@click.option("--out", type=options.FILE, required=True, help="The model file to write.")
-@options.force
-@click.option("--model", metavar="MODEL", help="Start from this model instead of from nothing.")
+@training_options.out_and_start
 @training_options.settings
 @options.as_json
 def train(
@@ -40,10 +34,8 @@ def train(
       steering train my-log --out car.safetensors
     """
     options.check_output(out, force)
-    if model and (clash := next((name for name in SHAPE_OPTIONS if given[name]), None)):
-        raise click.UsageError(f"--model keeps its own shape; leave out --{clash.replace('_', '-')}")
-    settings, start = training_options.settings_from(given), load_model(model) if model else None
-    drives = read_logs(logs, full_lock)
+    settings, start = training_options.settings_from(given), training_options.starting_model(model, given)
+    drives = read_logs(logs, full_lock, start.about.get("full_lock") if start else None)
     with progress() as update:
         trained = training.train(drives, settings, start=start, on_progress=update)
     save_model(trained.model, out)
@@ -53,7 +45,7 @@ def train(
         "model_id": trained.model.id,
         "frames": frames,
         "trained_on": used,
-        "skipped": {reason: skip.count for reason, skip in all_skips(drives).items()},
+        "skipped": training_options.skipped_counts(drives),
         **trained.model.description(),
         "held_out": asdict(trained.scores),
         "notes": trained.notes,

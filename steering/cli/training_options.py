@@ -5,9 +5,10 @@ from typing import Any
 
 import click
 
-from steering.cli.options import Number, together
+from steering.cli.options import FILE, Number, force, together
 from steering.drives.log import DriveLog, all_skips
 from steering.model import Model
+from steering.model_file import load_model
 from steering.training import Settings
 from steering.training.losses import ON_ANGLE, ON_BINS
 from steering.training.metrics import Scores
@@ -37,6 +38,13 @@ def _option(name: str, text: str, **settings: Any) -> Any:
 
 
 SHARE = Number(0, 1)
+SHAPE_OPTIONS = ("kind", "learn_pace", "use_speed", "crop", "size", "hidden", "activation")
+
+out_and_start = together(
+    click.option("--out", type=FILE, required=True, help="The model file to write."),
+    force,
+    click.option("--model", metavar="MODEL", help="Start from this model instead of from nothing."),
+)
 settings = together(
     _option("--kind", "A network (the default), or ridge regression.", type=click.Choice(["mlp", "linear"])),
     _option("--seed", "The same seed and logs give the same model.", type=click.IntRange(0), metavar="N"),
@@ -66,6 +74,16 @@ settings = together(
 
 def settings_from(given: dict[str, Any]) -> Settings:
     return Settings(**{name: value for name, value in given.items() if value is not None})
+
+
+def starting_model(source: str | None, given: dict[str, Any]) -> Model | None:
+    if source and (clash := next((name for name in SHAPE_OPTIONS if given[name]), None)):
+        raise click.UsageError(f"--model keeps its own shape; leave out --{clash.replace('_', '-')}")
+    return load_model(source) if source else None
+
+
+def skipped_counts(logs: Sequence[DriveLog]) -> dict[str, int]:
+    return {reason: skip.count for reason, skip in all_skips(logs).items()}
 
 
 def skipped_lines(logs: Sequence[DriveLog]) -> Iterator[tuple[str, str]]:

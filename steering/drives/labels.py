@@ -9,13 +9,13 @@ from steering.errors import SteeringError
 _LIMIT = 1.0001  # a joystick's full left is -32768/32767
 
 
-def scale_labels(logs: Sequence[DriveLog], full_lock: float | None) -> None:
+def scale_labels(logs: Sequence[DriveLog], full_lock: float | None, usual_full_lock: float | None) -> None:
     in_degrees = [_in_degrees(log) for log in logs]
     if full_lock and not any(in_degrees):  # then it can only be meant for plain CSVs with small angles
         in_degrees = [log.format == csv_log.PLAIN for log in logs]
     for log, convert in zip(logs, in_degrees, strict=True):
         if convert:
-            log.full_lock = full_lock or _default_full_lock(log)
+            log.full_lock = full_lock or usual_full_lock or _default_full_lock(log)
         _scale(log)
 
 

@@ -13,9 +13,12 @@ from steering.drives.timeline import number_drives, repair_times
 from steering.errors import SteeringError
 
 
-def read_logs(paths: Iterable[str | Path], full_lock: float | None = None) -> list[DriveLog]:
+def read_logs(
+    paths: Iterable[str | Path], full_lock: float | None = None, usual_full_lock: float | None = None
+) -> list[DriveLog]:
     """Every log at or below `paths`, each once. `full_lock` is the angle that becomes steering 1.
 
+    Without it, `usual_full_lock` serves for logs that are plainly in degrees.
     A log may come back with no rows, and the reason in `skipped`, as long as another one has some.
     """
     if full_lock is not None and not 0 < full_lock < math.inf:
@@ -25,7 +28,7 @@ def read_logs(paths: Iterable[str | Path], full_lock: float | None = None) -> li
     if not sources:
         raise SteeringError("no log was given; pass a log's folder or its index file")
     logs = [_read(source, listings, alone) for source, alone in sources.items()]
-    scale_labels(logs, full_lock)
+    scale_labels(logs, full_lock, usual_full_lock)
     _drop_repeats(logs)
     for log in logs:
         repair_times(log.rows)

@@ -105,11 +105,11 @@ def gray_message(gray: Pixels) -> pb.RawImage:
 def explanation_message(explanation: Explanation) -> pb.Explanation:
     seen, view = gray_message(explanation.seen), explanation.view
     return pb.Explanation(
-        seen=seen, push=explanation.push.ravel().tolist(), horizon=view.horizon, gain=view.gain
+        seen=seen, push=explanation.push.ravel().tolist(), horizon=view.horizon, gain=view.gain, aim=view.aim
     )
 
 
 def explanation_in(message: pb.Explanation) -> Explanation:
     seen = _pixels(message.seen.pixels, message.seen.height, message.seen.width)
-    view = View(message.horizon if message.HasField("horizon") else None, message.gain)
+    view = View(message.horizon if message.HasField("horizon") else None, message.gain, message.aim)
     return Explanation(seen, np.array(message.push, np.float32).reshape(seen.shape), view)

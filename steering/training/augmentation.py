@@ -10,13 +10,11 @@ from steering.features import FeatureSpec, Floats
 from steering.frames import Pixels
 from steering.view import View
 
-MAX_SHIFT = 0.7  # camera heights to either side
-MAX_TURN = 0.1  # picture widths to either side
+MAX_SHIFT = 0.14  # picture widths that the road moves, where the driver aims, for the largest shift...
+MAX_TURN = 0.15  # ...and the largest turn
 SIDE_CAMERA_SHIFT = 0.68  # camera heights: Udacity's sit 0.82 m to each side, 1.2 m up
-SHADOW_SHARE = 0.3
-import os
-
-BORDER = os.environ.get("BORDER", "sym")
+SHADOW_SHARE = 0.4
+SHADOW_GRID = (6, 4)  # random values across and down a view, so a patch is about a tree's shadow
 
 
 @dataclass(frozen=True)
@@ -30,9 +28,13 @@ class Warp:
     spec: FeatureSpec
     view: View
 
+    @property
+    def aim(self) -> float:
+        """Picture widths by which a shift of one camera height moves the road where the driver aims."""
+        return self.view.aim * self.spec.camera[1] / self.spec.camera[0]
+
     def correction(self, shifts: Floats, turns: Floats) -> Floats:
-        aspect = self.spec.camera[1] / self.spec.camera[0]
-        return self.view.gain * (turns + shifts * (self.view.aim_below_horizon * aspect))
+        return self.view.gain * (turns + shifts * self.aim)
 
     def apply(self, strips: Pixels, shifts: Floats, turns: Floats) -> Floats:
         """`strips` are reduced frames with more columns than the model's, so that moving them blurs little."""
@@ -46,8 +48,6 @@ class Warp:
         source_x = (
             np.minimum(np.maximum(np.arange(columns, dtype=np.float32), margin), columns - 1 - margin) - moves
         )
-        if BORDER == "rep":
-            source_x = np.arange(columns, dtype=np.float32) - moves
         source_y = np.repeat(np.arange(count * rows, dtype=np.float32), columns).reshape(source_x.shape)
         stacked = strips.reshape(-1, columns)
         moved = cv2.remap(stacked, source_x, source_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -62,12 +62,12 @@ def narrowed(strips: Pixels, spec: FeatureSpec) -> Floats:
 
 
 def relight(views: Floats, rng: np.random.Generator) -> None:
-    """Brighter or darker as a whole, and some with a shadow whose soft edge crosses at any angle."""
+    """Brighter or darker as a whole, and some with soft patches of shadow."""
     count, rows, columns = views.shape
-    shaded = round(count * SHADOW_SHARE)
-    angle, place, depth = rng.random((3, shaded, 1, 1), np.float32)
-    x, y = np.linspace(-1, 1, columns, dtype=np.float32), np.linspace(-1, 1, rows, dtype=np.float32)[:, None]
-    inside = (x * np.cos(2 * np.pi * angle) + (y * np.sin(2 * np.pi * angle) - place)) * 8
-    views[rng.permutation(count)[:shaded]] *= 1 - 0.5 * depth * inside.clip(0, 1)
+    shaded = rng.permutation(count)[: max(round(count * SHADOW_SHARE), 1)]
+    cloud = rng.standard_normal((len(shaded) * SHADOW_GRID[1], SHADOW_GRID[0]), np.float32)
+    cloud = cv2.resize(cloud, (columns, len(shaded) * rows), interpolation=cv2.INTER_LINEAR)
+    depth = rng.uniform(0.2, 0.5, (len(shaded), 1, 1)).astype(np.float32)
+    views[shaded] *= 1 - depth * (3 * cloud.reshape(-1, rows, columns) - 1.5).clip(0, 1)
     views *= rng.uniform(0.6, 1.3, (count, 1, 1)).astype(np.float32)
     np.minimum(views, 255, out=views)

@@ -58,7 +58,7 @@ class Views:
             shifts, turns = rng.uniform(-1, 1, (2, count)).astype(np.float32) * (
                 rng.random(count) < WARPED_SHARE
             )
-            shifts, turns = shifts * (mounts == 0) * MAX_SHIFT, turns * MAX_TURN
+            shifts, turns = shifts * (mounts == 0) * (MAX_SHIFT / self._warp.aim), turns * MAX_TURN
             views = self._warp.apply(self._strips[sources], shifts, turns)
             steering = (steering + self._warp.correction(shifts + mounts, turns)).clip(-1, 1)
         else:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,11 +19,21 @@ PAIRS = 160  # of neighbouring frames, spread over the logs
 MIN_PAIRS = 16
 LOOK_AHEAD = 0.8  # s in which a correction should bring the car back: several times any car's lag
 USUAL_HORIZON, USUAL_GAIN = 0.35, 2.5
+USUAL_AIM, AIM_RANGE = 0.3, (0.15, 0.55)  # of the way from the horizon to the bottom of the picture
 GAIN_RANGE = (0.3, 8.0)
 MIN_HORIZON_CONTRAST = 0.02  # by which the best horizon must fit the flow better than a middling one
 MIN_CORRELATION = 0.25  # between slide and label; three standard errors over PAIRS
-MIN_TURNING = 0.3  # pixels of slide a frame, below which the drive is too straight to measure by
+MIN_TURNING = 5.0  # pixels of slide a second, below which the drive is too straight to measure by
 BONNET_SEARCH = 0.25  # share of the picture, from the bottom
+
+
+class Pair(NamedTuple):
+    """Two frames in a row."""
+
+    before: Pixels
+    after: Pixels
+    steering: float
+    seconds: float
 
 
 @dataclass
@@ -38,32 +49,34 @@ def calibrate(logs: Sequence[DriveLog], settings: Settings) -> Calibration:
     if logs[0].overhead:
         return Calibration(View(), settings.crop or logs[0].crop or (0.0, 1.0))
     pairs = list(_pairs(logs))
-    tracked = [
-        (rows, turn)
-        for before, after, turn in pairs
-        if (rows := flow.track_corners(before, after)) is not None
-    ]
+    bottom = _find_bonnet([pair.before for pair in pairs])
+    followed = [(flow.track_corners(pair.before, pair.after, bottom), pair) for pair in pairs]
+    tracked = [(corners, pair) for corners, pair in followed if corners is not None]
     result = Calibration(View(), (0.0, 1.0))
-    horizon, gain = settings.horizon, settings.gain
+    horizon, gain, aim = settings.horizon, settings.gain, USUAL_AIM
     if len(tracked) >= MIN_PAIRS:
-        motion, height = flow.Flow(*np.stack([rows for rows, _ in tracked], axis=1)), len(pairs[0][0])
+        motion, height = (
+            flow.Flow(*np.stack([corners for corners, _ in tracked], axis=1)),
+            len(pairs[0].before),
+        )
+        steering, seconds = np.array([(pair.steering, pair.seconds) for _, pair in tracked]).T
         horizon = _find_horizon(motion, height) if horizon is None else horizon
-        if horizon is not None and gain is None:
-            slides = flow.fit_turns(motion, horizon * height)[0]
-            gain = _find_gain(slides, np.array([turn for _, turn in tracked]), result)
+        if horizon is not None:
+            slides, nods, _ = flow.fit_turns(motion, horizon * height)
+            gain = _find_gain(slides / seconds, steering, result) if gain is None else gain
+            aim = _find_aim(motion, horizon * height, nods, seconds, height)
     if horizon is None:
         result.notes.append("The horizon could not be found, so a usual one is assumed; --horizon sets it.")
     if gain is None:
         result.notes.append("The gain could not be measured, so a usual one is assumed; --gain sets it.")
     horizon = USUAL_HORIZON if horizon is None else horizon
-    bottom = _find_bonnet([before for before, _, _ in pairs])
     result.crop = settings.crop or logs[0].crop or (min(max(horizon, 0.0), bottom - 0.15), bottom)
-    result.view = View(round(horizon, 3), round(USUAL_GAIN if gain is None else gain, 3))
+    gain = USUAL_GAIN if gain is None else gain
+    result.view = View(round(horizon, 3), round(gain, 3), round(aim * (1 - horizon), 3))
     return result
 
 
-def _pairs(logs: Sequence[DriveLog]) -> Iterator[tuple[Pixels, Pixels, float]]:
-    """Two frames in a row, and the steering between them times the seconds between them."""
+def _pairs(logs: Sequence[DriveLog]) -> Iterator[Pair]:
     total = sum(len(log.rows) for log in logs)
     spots = np.unique(np.linspace(0, total - 1, PAIRS).astype(int))
     shape = None
@@ -77,7 +90,7 @@ def _pairs(logs: Sequence[DriveLog]) -> Iterator[tuple[Pixels, Pixels, float]]:
                 )
                 shape = shape or before.shape
                 if rows[index].drive == rows[index + 1].drive and before.shape == after.shape == shape:
-                    yield before, after, float(steering[index]) * period
+                    yield Pair(before, after, float(steering[index]), period)
         spots -= len(rows)
 
 
@@ -90,17 +103,19 @@ def _find_horizon(motion: flow.Flow, height: int) -> float | None:
     return float(min(fine, key=lambda horizon: flow.fit_turns(motion, horizon * height)[2]))
 
 
-def _find_gain(slides: flow.Reals, turns: flow.Reals, result: Calibration) -> float | None:
+def _find_gain(slides: flow.Reals, steering: flow.Reals, result: Calibration) -> float | None:
     """Pure pursuit: to reach a point `x` off the nose in `T` seconds, turn so the view slides at 2x/T."""
-    if slides.std() < MIN_TURNING or not turns.std():
+    if slides.std() < MIN_TURNING or not steering.std():
         return None
-    if abs(np.corrcoef(slides, turns)[0, 1]) < MIN_CORRELATION:
+    if abs(np.corrcoef(slides, steering)[0, 1]) < MIN_CORRELATION:
         result.doubt = "the picture turns, but not with the labels"
         result.notes.append(
             "The picture turns, but not with the labels, so no recovery is taught. Check the log."
         )
         return 0.0
-    widths_per_second = -(slides @ turns) / (turns @ turns) / flow.WIDTH  # at full lock; right slides left
+    widths_per_second = (
+        -(slides @ steering) / (steering @ steering) / flow.WIDTH
+    )  # at full lock; right slides left
     if widths_per_second < 0:
         result.doubt = "positive labels turn the car left, where right is usual"
         result.notes.append(
@@ -109,13 +124,24 @@ def _find_gain(slides: flow.Reals, turns: flow.Reals, result: Calibration) -> fl
     return float(np.sign(widths_per_second) * np.clip(2 / LOOK_AHEAD / abs(widths_per_second), *GAIN_RANGE))
 
 
+def _find_aim(motion: flow.Flow, horizon: float, nods: flow.Reals, seconds: flow.Reals, height: int) -> float:
+    """Where the road lies LOOK_AHEAD ahead. Ground `r` rows below the horizon comes down at `rate` * r^2."""
+    below = motion.y - horizon
+    on_ground = (motion.real > 0) & (below > 0.1 * (height - horizon))
+    if on_ground.sum() < len(nods):
+        return USUAL_AIM
+    rates = (motion.dy - nods[:, None])[on_ground] / (below**2 * seconds[:, None])[on_ground]
+    rate = np.percentile(rates, 90)  # lane lines, shadows of the car and reflections all seem to stand still
+    return float(np.clip(1 / max(rate * LOOK_AHEAD * (height - horizon), 1e-6), *AIM_RANGE))
+
+
 def _find_bonnet(pictures: list[Pixels]) -> float:
     """The share of the height above the car's own body, whose edges are the same in every frame."""
     if len(pictures) < MIN_PAIRS:
         return 1.0
     edges = np.diff(np.array(pictures, np.int16), axis=1)
-    fixed = np.abs(np.mean(np.sign(edges) * (np.abs(edges) > 2), axis=0)) > 0.75
+    fixed = np.abs(np.mean(np.sign(edges) * (np.abs(edges) > 2), axis=0)) > 0.6
     height = len(fixed) + 1
-    rows = np.flatnonzero(fixed.mean(axis=1) > 0.05)
+    rows = np.flatnonzero(fixed[:, flow.WIDTH // 3 : -flow.WIDTH // 3].mean(axis=1) > 0.2)
     rows = rows[rows >= height * (1 - BONNET_SEARCH)]
     return float(rows[0] - 1) / height if len(rows) else 1.0

@@ -14,7 +14,8 @@ from steering.training.losses import ON_ANGLE, ON_BINS, squared
 from steering.training.optimisers import OPTIMISERS, one_cycle
 from steering.training.settings import Settings
 
-PATIENCE = 0.5  # share of the run without a better held-out loss that ends it
+OVERFIT = 1.25  # times the lowest held-out loss; a few blocks of frames are too noisy to judge finer
+PATIENCE = 0.3  # share of the run spent overfitted that ends it
 PACE_WEIGHT = 0.25  # a wrong pace costs time; a wrong angle costs the road
 
 Examples = tuple[Floats, Floats]  # inputs; and targets: the angle, then the pace if it is learned
@@ -49,7 +50,7 @@ def descend(
     rng: np.random.Generator,
     on_epoch: Callable[[float], None],
 ) -> tuple[Model, History]:
-    """The model from the epoch with the lowest held-out loss. `on_epoch` gets the share of the run done."""
+    """The model from the last epoch that had not overfitted. `on_epoch` gets the share of the run done."""
     network = Network(start.layers, start.wiring.activation, rng, settings.dropout, settings.batch_norm)
     optimiser = OPTIMISERS[settings.optimiser](network.parameters, settings.weight_decay)
     rate = settings.learning_rate or optimiser.default_rate
@@ -67,7 +68,7 @@ def descend(
         history.training.append(total / steps_per_epoch)
         history.held_out.append(objective(model.outputs(held_out[0]), held_out[1], settings.loss)[0])
         on_epoch((number + 1) / epochs)
-        if history.held_out[-1] <= min(history.held_out):
+        if history.held_out[-1] <= OVERFIT * min(history.held_out):
             best, best_epoch = model, number
         elif number - best_epoch > PATIENCE * epochs:
             break

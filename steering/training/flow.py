@@ -33,9 +33,12 @@ def shrink(gray: Pixels) -> Pixels:
     return np.asarray(cv2.resize(gray, (WIDTH, height), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def track_corners(before: Pixels, after: Pixels) -> Reals | None:
-    """One pair's five rows of a Flow, or None if too little could be followed or nothing moved."""
-    corners = cv2.goodFeaturesToTrack(before, CORNERS, 0.002, 7)
+def track_corners(before: Pixels, after: Pixels, bottom: float) -> Reals | None:
+    """One pair's five rows of a Flow, or None if too little could be followed or nothing moved.
+
+    Only the top `bottom` of the picture is searched.
+    """
+    corners = cv2.goodFeaturesToTrack(before[: int(bottom * len(before))], CORNERS, 0.002, 7)
     if corners is None:
         return None
     there, found, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy(), winSize=(11, 11))

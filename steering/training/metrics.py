@@ -85,7 +85,7 @@ def recovery(model: Model, data: Dataset, rows: Indexes) -> float | None:
     undisturbed, ones = model.steer(data.reduced[rows], speeds), np.ones(len(rows), np.float32)
     steers_back = []
     for shift, turn in ((MAX_SHIFT, 0), (-MAX_SHIFT, 0), (0, MAX_TURN), (0, -MAX_TURN)):
-        shifts, turns = ones * shift / 2, ones * turn / 2
+        shifts, turns = ones * shift / 2 / warp.aim, ones * turn / 2
         change = model.steer(warp.apply(data.strips[rows], shifts, turns), speeds) - undisturbed
         wanted = (undisturbed + warp.correction(shifts, turns)).clip(-1, 1) - undisturbed
         steers_back.append((change * wanted >= ENOUGH_CORRECTION * wanted**2)[wanted != 0])

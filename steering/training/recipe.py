@@ -16,7 +16,7 @@ from steering.training.dataset import Dataset
 from steering.training.losses import ON_BINS
 from steering.training.settings import Settings
 
-FRONT_SIZE, OVERHEAD_SIZE = (40, 12), (32, 28)  # a front view tells more across than down
+FRONT_SIZE, OVERHEAD_SIZE = (40, 16), (32, 28)  # a front view tells more across than down
 SIZE_SAMPLE = 25  # pictures
 
 
@@ -28,7 +28,8 @@ def choose_spec(logs: Sequence[DriveLog], crop: tuple[float, float], settings: S
     if not settings.crop:  # a whole number of rows to each reduced one is several times quicker to average
         kept = max(round((bottom - top) / size[1]), 1) * size[1]
         top = bottom - (kept if kept <= bottom else kept - size[1])
-    return FeatureSpec((width, height), (top, bottom), size, settings.edges, settings.standardise)
+    planes = settings.planes or (("gray",) if logs[0].overhead else ("edges",))
+    return FeatureSpec((width, height), (top, bottom), size, planes, settings.standardise)
 
 
 def choose_wiring(data: Dataset, settings: Settings) -> Wiring:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from steering.errors import SteeringError
+from steering.features import Plane
 from steering.model import Activation
 from steering.training.losses import ON_ANGLE, ON_BINS
 from steering.training.optimisers import OPTIMISERS
@@ -22,7 +23,7 @@ class Settings:
     crop: tuple[float, float] | None = None  # top and bottom, as shares of the height
     gain: float | None = None  # steering for a road displaced by the picture's whole width
     size: tuple[int, int] | None = None  # width and height of what the model sees
-    edges: bool = True
+    planes: tuple[Plane, ...] | None = None
     standardise: bool = True
 
     # The views made from each frame.

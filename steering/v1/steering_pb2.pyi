@@ -112,16 +112,18 @@ class FrameError(_message.Message):
     def __init__(self, message: _Optional[str] = ..., new_recipe: _Optional[_Union[Recipe, _Mapping]] = ...) -> None: ...
 
 class Explanation(_message.Message):
-    __slots__ = ("seen", "push", "horizon", "gain")
+    __slots__ = ("seen", "push", "horizon", "gain", "aim")
     SEEN_FIELD_NUMBER: _ClassVar[int]
     PUSH_FIELD_NUMBER: _ClassVar[int]
     HORIZON_FIELD_NUMBER: _ClassVar[int]
     GAIN_FIELD_NUMBER: _ClassVar[int]
+    AIM_FIELD_NUMBER: _ClassVar[int]
     seen: RawImage
     push: _containers.RepeatedScalarFieldContainer[float]
     horizon: float
     gain: float
-    def __init__(self, seen: _Optional[_Union[RawImage, _Mapping]] = ..., push: _Optional[_Iterable[float]] = ..., horizon: _Optional[float] = ..., gain: _Optional[float] = ...) -> None: ...
+    aim: float
+    def __init__(self, seen: _Optional[_Union[RawImage, _Mapping]] = ..., push: _Optional[_Iterable[float]] = ..., horizon: _Optional[float] = ..., gain: _Optional[float] = ..., aim: _Optional[float] = ...) -> None: ...
 
 class StatusRequest(_message.Message):
     __slots__ = ()

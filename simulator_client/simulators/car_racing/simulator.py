@@ -18,7 +18,7 @@ FULL_BRAKE = 0.85  # of the environment's pedal, which locks the wheels from 0.9
 
 
 class CarRacing(Simulator):
-    has_teacher = True
+    has_teacher = teaches_pace = True
     cruise_speed = 30.0
     cruise_throttle = 0.02  # there is no drag, so any throttle keeps adding speed
     pedal_gain = 0.027  # soft, so that a small error in the target speed neither spins nor stalls the car

@@ -1,0 +1,167 @@
+"""Trains a candidate for a store, and promotes it only if it is better than the current model."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, field, replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from steering.drives import DriveLog, Row
+from steering.drives.recording import Moment, Recorder, read_recording
+from steering.files import read_json, write_atomically
+from steering.model import Model
+from steering.model_file import load_model
+from steering.store import Store
+from steering.training import metrics
+from steering.training.dataset import load_dataset
+from steering.training.settings import Settings
+from steering.training.trainer import OnProgress, Trained, UnsoundModel, train
+
+HELD_OUT, FRAMES = "held-out", "frames.json"  # in each version's folder
+MAX_OLD_FRAMES = 5000  # compared each time, spread over the store's history, so that nights do not slow
+
+# Two fits to the same log differ by less than these.
+WORSE_ERROR, BETTER_ERROR = 0.05, 0.02  # shares of the error of always steering straight
+RECOVERY_MARGIN = 0.08
+SCORE_MARGIN = 0.005  # share of a simulator's score
+
+
+@dataclass(frozen=True)
+class Laps:
+    completed: int
+    episodes: int
+    score: float  # mean
+
+
+@dataclass(frozen=True)
+class Verdict:
+    promoted: bool
+    reason: str
+    version: int | None = None  # that is current now
+    comparison: dict[str, dict[str, Any]] = field(default_factory=dict)  # test -> model -> its scores
+
+
+def retrain(
+    logs: Sequence[DriveLog],
+    store: Store,
+    settings: Settings | None = None,
+    drive: Callable[[Model], Laps] | None = None,
+    on_progress: OnProgress = lambda stage, done: None,
+) -> Verdict:
+    """`drive` tries a model in a simulator. A refused candidate leaves the store as it was."""
+    settings = settings or Settings()
+    with store.lock():  # from the start, so that the model to beat is the one that gets replaced
+        held, seen = _known_frames(store)
+        try:
+            trained = train(logs, settings, held_before=held, seen_before=seen, on_progress=on_progress)
+        except UnsoundModel as error:
+            return Verdict(False, str(error), store.current)
+        digests, rows = trained.data.digests, trained.data.rows
+        fresh = [index for index in trained.split.held_out.tolist() if digests[index] not in held]
+        new_rows = [replace(rows[index], steering=float(trained.data.driven[index])) for index in fresh]
+        on_progress("Comparing", 1)
+        verdict = _judge(trained, new_rows, store, drive)
+        if not verdict.promoted:
+            return verdict
+
+        def keep_frames(folder: Path) -> None:
+            _copy_frames(new_rows, folder / HELD_OUT)
+            lists = {"held_out": {digests[index] for index in fresh}, "seen": set(digests) - seen}
+            texts = {name: sorted(digest.hex() for digest in members) for name, members in lists.items()}
+            write_atomically(folder / FRAMES, json.dumps(texts).encode())
+
+        record = {
+            "reason": verdict.reason,
+            "logs": [
+                {"path": str(log.path.resolve()), "format": log.format, "frames": len(log.rows)}
+                for log in logs
+            ],
+            "settings": asdict(settings),
+            "full_lock": trained.model.about["full_lock"],
+            "comparison": verdict.comparison,
+        }
+        return replace(verdict, version=store.add(trained.model, record, keep_frames))
+
+
+def _judge(
+    trained: Trained, new_rows: list[Row], store: Store, drive: Callable[[Model], Laps] | None
+) -> Verdict:
+    candidate, version = trained.model, store.current
+    if version is None:
+        if trained.doubt:
+            return Verdict(False, f"{trained.doubt}; if the labels are right, give --gain to say so")
+        return Verdict(True, "the first sound model in the store")
+    current = load_model(store.model_file(version))
+    if not current.spec.fits(*candidate.spec.camera):
+        return Verdict(
+            False, "the logs are from a camera of another shape; give it a store of its own", version
+        )
+    if trained.doubt and candidate.view.gain * current.view.gain <= 0:
+        return Verdict(False, f"{trained.doubt}; check the logs", version)
+
+    comparison: dict[str, dict[str, Any]] = {}
+    faults: list[str] = []
+    gains: list[str] = []
+    for name, rows in (("old drives", _old_rows(store)), ("new drives", new_rows)):
+        if rows:
+            before, after = (_score(model, rows) for model in (current, candidate))
+            comparison[name] = {"current": asdict(before), "candidate": asdict(after)}
+            change = (after.rmse - before.rmse) / max(before.always_straight, 1e-3)
+            if change > WORSE_ERROR or change < -BETTER_ERROR:
+                (faults if change > 0 else gains).append(
+                    f"error on {name} {before.rmse:.3f} to {after.rmse:.3f}"
+                )
+            was, now = before.recovery or 0, after.recovery or 0
+            if abs(now - was) > RECOVERY_MARGIN:
+                (faults if now < was else gains).append(f"recovery on {name} {was:.0%} to {now:.0%}")
+    if drive and not faults:
+        old, new = drive(current), drive(candidate)
+        comparison["driving"] = {"current": asdict(old), "candidate": asdict(new)}
+        if new.completed != old.completed:
+            words = f"episodes completed {old.completed} to {new.completed} of {new.episodes}"
+            (faults if new.completed < old.completed else gains).append(words)
+        elif abs(new.score - old.score) > SCORE_MARGIN * abs(old.score):
+            (faults if new.score < old.score else gains).append(f"score {old.score:.1f} to {new.score:.1f}")
+    if faults:
+        return Verdict(False, f"worse: {'; '.join(faults)}", version, comparison)
+    if not gains:
+        return Verdict(False, "no better than the current model", version, comparison)
+    return Verdict(True, f"better: {'; '.join(gains)}", version, comparison)
+
+
+def _score(model: Model, rows: list[Row]) -> metrics.Scores:
+    """The rows may come from cameras of several sizes, and a log holds one, so each drive is a log."""
+    by_source: dict[str, DriveLog] = {}
+    for row in rows:
+        by_source.setdefault(row.source, DriveLog(Path(row.source), "steering")).rows.append(replace(row))
+    data = load_dataset(list(by_source.values()), model.spec, Settings(smooth=False))
+    return metrics.score(model, data, np.arange(len(data.rows)))
+
+
+def _known_frames(store: Store) -> tuple[set[bytes], set[bytes]]:
+    """The frames that are held out for good; and all those that were in any promoted model's logs."""
+    lists = [read_json(store.version_folder(version) / FRAMES) for version in store.versions()]
+    held, seen = (
+        {bytes.fromhex(text) for each in lists for text in each[name]} for name in ("held_out", "seen")
+    )
+    return held, seen
+
+
+def _old_rows(store: Store) -> list[Row]:
+    rows = [
+        row for each in store.versions() for row in read_recording(store.version_folder(each) / HELD_OUT).rows
+    ]
+    return [rows[index] for index in metrics.spread_out(np.arange(len(rows)), MAX_OLD_FRAMES)]
+
+
+def _copy_frames(rows: list[Row], folder: Path) -> None:
+    """As a recording, with one drive for each index file that they came from."""
+    for _, group in groupby(rows, lambda row: row.source):
+        with closing(Recorder(folder)) as recorder:
+            for row in group:
+                moment = Moment(row.time or 0.0, "expert", (row.steering, 0.0, 0.0), row.speed, row.steering)
+                recorder.add(Path(row.image).read_bytes(), moment)

@@ -10,6 +10,7 @@ REVERSES_BELOW = 5 * wire.MPH  # a negative throttle brakes above this speed, an
 HARDEST_BRAKING = 10.0  # m/s²: about all that tyres can give
 ROUND_TRIP = 0.15  # s allowed for a speed to reach us, and for the end of braking to reach the car
 NUDGE = 1.0  # s of silence before we assume that a message was lost, and set the stream going again
+UNATTENDED = 0.04  # s with telemetry unanswered: two ticks, so the drive loop has ended
 MAX_IN_FLIGHT = 2  # the answer to a frame, and one correction
 
 
@@ -63,7 +64,9 @@ class UdacityConversation(Conversation):
         if now - self._last_exchange > NUDGE:
             self._in_flight = 0
         allowed = MAX_IN_FLIGHT if steering != self._sent_steering else 1
-        answer_due = self._answer_ready and self._in_flight < allowed
+        # A stop outlives the drive loop, and braking needs fresh speeds.
+        stopping_alone = self._command.brake == 1 and now - self._last_exchange > UNATTENDED
+        answer_due = (self._answer_ready or stopping_alone) and self._in_flight < allowed
         # The car keeps its last command, so lifting off either pedal cannot wait for its turn.
         lifting_off = throttle <= 0 < self._sent_throttle or self._sent_throttle < 0 <= throttle
         if not (answer_due or lifting_off):

@@ -98,6 +98,14 @@ def test_the_brake_comes_off_by_itself_when_the_speed_goes_stale():
     assert conversation.speak(0.35) == [wire.steer(0, 0, ".")]
 
 
+def test_braking_goes_on_after_the_drive_loop_has_ended():
+    conversation = opened()
+    conversation.hear(telemetry(), 0)
+    turn(conversation, Command(brake=1), 0)
+    conversation.hear(telemetry("19.0000"), 0.05)
+    assert conversation.speak(0.1) == [wire.steer(0, -1, ".")]
+
+
 def test_the_last_command_keeps_the_wheel_and_presses_neither_pedal():
     conversation = opened()
     conversation.hear(telemetry("30,0000"), 0)

@@ -20,7 +20,7 @@ PING_GAP = 25  # s after each pong
 
 class UdacityStandIn(StandIn):
     def __init__(self, address, comma=False, laps=None, **world):
-        super().__init__(World(Camera(320, 160), **world))
+        super().__init__(World(**{"camera": Camera(320, 160), **world}))
         self._url = f"ws://{address}/socket.io/?EIO=4&transport=websocket"
         self._comma, self._laps = comma, laps  # it quits after that many
         self.keys_held = False  # a person presses W or S

@@ -1,14 +1,18 @@
 """The link against its stand-in, over real sockets."""
 
 from contextlib import closing
+from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
 from simulator_client.governor import Governor
 from simulator_client.loop import DriveLoop
+from simulator_client.pilots import BackgroundPilot
 from simulator_client.simulator import Command
 from simulator_client.simulators.donkey import Donkey
 from steering.errors import SteeringError
+from steering.prediction import Prediction
 from tests.support.donkey_stand_in import SCENES, DonkeyStandIn
 from tests.support.stand_in import Person, vacant_address, wait_until
 
@@ -96,3 +100,24 @@ def test_laps_are_timed_and_the_car_rolls_from_one_into_the_next(address):
     assert "reset_car" not in stand_in.heard
     assert steps[last + 1].command.steering == pytest.approx(steps[last].command.steering, abs=0.05)
     assert steps[last + 1].command.throttle == pytest.approx(steps[last].command.throttle, abs=0.05)
+
+
+def test_a_model_five_times_slower_than_the_camera_is_never_left_a_backlog(address):
+    def predict(frame, speed):
+        asked.append(stand_in.telemetries)
+        wait_until(lambda: stand_in.telemetries >= asked[-1] + 5 or len(asked) > 6)
+        return Prediction(0.0)
+
+    asked, steps = [], []
+    with (
+        DonkeyStandIn(address, scene="warehouse", real_time=True).start() as stand_in,
+        closing(Donkey(address)) as link,
+        closing(BackgroundPilot(SimpleNamespace(predict=predict))) as pilot,
+    ):
+        DriveLoop(
+            link, pilot, Governor(link), watchers=[steps.append], should_stop=lambda: len(asked) > 6
+        ).run(0)
+    answers = [(index, step.decision) for index, step in enumerate(steps) if step.decision]
+    assert len(answers) >= 5
+    for (index, _), (_, following) in pairwise(answers):
+        assert following.frame_time >= steps[index].observation.time, "the newest frame goes next"

@@ -1,0 +1,1 @@
+"""The tools that steering is measured beside. Each runs in an environment of its own."""

@@ -55,7 +55,7 @@ def retrain(
     """`drive` tries a model in a simulator. A refused candidate leaves the store as it was."""
     settings = settings or Settings()
     with store.lock():  # from the start, so that the model to beat is the one that gets replaced
-        held, seen = _known_frames(store)
+        held, seen = known_frames(store)
         try:
             trained = train(logs, settings, held_before=held, seen_before=seen, on_progress=on_progress)
         except UnsoundModel as error:
@@ -142,7 +142,7 @@ def _score(model: Model, rows: list[Row]) -> metrics.Scores:
     return metrics.score(model, data, np.arange(len(data.rows)))
 
 
-def _known_frames(store: Store) -> tuple[set[bytes], set[bytes]]:
+def known_frames(store: Store) -> tuple[set[bytes], set[bytes]]:
     """The frames that are held out for good; and all those that were in any promoted model's logs."""
     lists = [read_json(store.version_folder(version) / FRAMES) for version in store.versions()]
     held, seen = (

@@ -8,6 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
+
 STEERING = [sys.executable, "-m", "steering"]
 
 
@@ -65,3 +67,11 @@ class Daemon:
         self.process.kill()
         self.process.wait()
         self._folder.cleanup()
+
+
+def is_alive(process):
+    """For a psutil.Process. An orphan that has ended may wait a while to be reaped."""
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -1,7 +1,7 @@
 """The recipe that turns a frame into a model's input. It is stored in the model file."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, cast
+from typing import Any, Literal, TypeAlias, cast
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from steering.errors import FrameError, SteeringError
 from steering.frames import MAX_PIXELS, Channels, Frame, Pixels, to_gray
 
-Floats: TypeAlias = NDArray[np.float32]
+Floats: TypeAlias = NDArray[np.floating[Any]]  # float32, except in gradient checks
 Plane: TypeAlias = Literal["gray", "edges"]
 
 ASPECT_TOLERANCE = 0.01  # 455x256 and 1280x720 are the same shape
@@ -41,7 +41,7 @@ class FeatureSpec:
 
     @property
     def length(self) -> int:
-        return self.size[0] * self.size[1] * len(self.planes)
+        return self.size[0] * self.size[1] * sum(2 if name == "edges" else 1 for name in self.planes)
 
     def fits(self, width: int, height: int) -> bool:
         return abs(width * self.camera[1] / (height * self.camera[0]) - 1) <= ASPECT_TOLERANCE
@@ -71,21 +71,20 @@ class FeatureSpec:
         return planes[0] if len(planes) == 1 else np.concatenate(planes, axis=1)
 
     def _edges(self, gray: Floats) -> Floats:
-        """The two diagonal differences of each 2x2 block, taken along the flattened frame for speed.
+        """The strength of each diagonal difference in every 2x2 block: two maps, one for each slant.
 
-        They are the same for a light road as for a dark one. The root keeps a shadow's hard edge from
-        drowning a faint line.
+        They are the same for a light road as for a dark one, and tell its left edge from its right.
+        The root keeps a shadow's hard edge from drowning a faint line.
         """
-        width, edges = self.size[0], np.zeros(gray.shape, np.float32)
-        falling = gray[:, width + 1 :] - gray[:, : -width - 1]
-        rising = gray[:, width:-1] - gray[:, 1:-width]
-        np.add(np.abs(falling, falling), np.abs(rising, rising), edges[:, : -width - 1])
-        edges[:, width - 1 :: width] = 0  # these blocks wrapped round to the next row
-        return np.sqrt(edges, edges)
+        width, edges = self.size[0], np.zeros((len(gray), 2, gray.shape[1]), np.float32)
+        np.subtract(gray[:, width + 1 :], gray[:, : -width - 1], edges[:, 0, : -width - 1])
+        np.subtract(gray[:, width:-1], gray[:, 1:-width], edges[:, 1, : -width - 1])
+        edges[:, :, width - 1 :: width] = 0  # taken along the flattened frame, these wrapped to the next row
+        return np.sqrt(np.abs(edges, edges), edges).reshape(len(gray), -1)
 
     def _normalised(self, plane: Floats) -> Floats:
         if not self.standardise:
             return plane / 255
-        plane = plane - np.add.reduce(plane, 1, keepdims=True) / plane.shape[1]
-        plane /= np.sqrt(np.vecdot(plane, plane)[:, None] / plane.shape[1] + NOISE_FLOOR**2)
-        return plane
+        centred: Floats = plane - np.add.reduce(plane, 1, keepdims=True) / plane.shape[1]
+        centred /= np.sqrt(np.vecdot(centred, centred)[:, None] / plane.shape[1] + NOISE_FLOOR**2)
+        return centred

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from steering.errors import FrameError, SteeringError
+from steering.familiarity import MEASURES, Familiarity, textures
 from steering.features import FeatureSpec, Floats
 from steering.frames import Channels, Frame, Pixels
 from steering.prediction import Prediction
@@ -64,19 +65,6 @@ class Wiring:
 
 
 @dataclass(frozen=True, eq=False)
-class Familiarity:
-    """Judges a frame by how badly the main patterns of the training frames reconstruct it."""
-
-    patterns: Floats  # one to a column, each scaled by how much of it is expected
-    limit: float  # the error that held-out drives rarely pass
-
-    def errors(self, centred: Floats) -> Floats:
-        explained = centred @ self.patterns
-        errors: Floats = np.vecdot(centred, centred) - np.vecdot(explained, explained)
-        return errors
-
-
-@dataclass(frozen=True, eq=False)
 class Model:
     """A linear model is the case with one layer."""
 
@@ -95,8 +83,10 @@ class Model:
             sound &= biases.ndim == 1 and weights.shape == (width, biases.size)
             width = biases.size
         if self.familiarity:
-            patterns = self.familiarity.patterns
-            sound &= patterns.ndim == 2 and len(patterns) == self.spec.length and self.familiarity.limit > 0
+            measures = MEASURES * (self.spec.size[1] - 1)
+            sound &= (
+                self.familiarity.usual.shape * 2 == self.familiarity.whitening.shape == (measures, measures)
+            )
         sound &= wiring.activation in ("relu", "sigmoid") and wiring.pace in (None, "speed", "throttle")
         sound &= type(wiring.bins) is int and wiring.bins >= 0 and 0 < wiring.speed_unit <= MAX_SPEED
         if not sound or width != wiring.outputs:
@@ -113,16 +103,14 @@ class Model:
         return digest.hexdigest()[:12]
 
     def description(self) -> dict[str, Any]:
-        limit = self.familiarity.limit if self.familiarity else None
-        parts = {"features": asdict(self.spec), "wiring": asdict(self.wiring), "view": asdict(self.view)}
-        return parts | {"familiarity_limit": limit}
+        return {"features": asdict(self.spec), "wiring": asdict(self.wiring), "view": asdict(self.view)}
 
     def tensors(self) -> dict[str, Floats]:
         named = {"mean": self.mean}
         for index, (weights, biases) in enumerate(self.layers):
             named |= {f"weights.{index}": weights, f"biases.{index}": biases}
         if self.familiarity:
-            named["patterns"] = self.familiarity.patterns
+            named |= {"usual": self.familiarity.usual, "whitening": self.familiarity.whitening}
         return {name: np.ascontiguousarray(tensor, np.float32) for name, tensor in named.items()}
 
     def predict(self, frame: Frame, speed: float | None = None, *, channels: Channels = "rgb") -> Prediction:
@@ -133,13 +121,10 @@ class Model:
         wiring = self.wiring
         if wiring.uses_speed and (speed is None or not abs(speed) <= MAX_SPEED):
             raise FrameError(f"this model needs the car's speed in m/s with each frame, and got {speed}")
-        centred = self.centred(reduced[None])
-        outputs = self.outputs(wiring.inputs(centred, [speed or 0.0]))
+        outputs = self.outputs(wiring.inputs(self.centred(reduced[None]), [speed or 0.0]))
         angle, pace = float(wiring.angles(outputs)[0]), float(outputs[0, -1])
-        error = (
-            float(self.familiarity.errors(centred)[0]) / self.familiarity.limit if self.familiarity else 0.0
-        )
-        if not math.isfinite(angle + pace + error):
+        unfamiliarity = float(self.unfamiliarity(reduced[None])[0])
+        if not math.isfinite(angle + pace + unfamiliarity):
             raise FrameError("the model's answer is not finite; train it again")
         spread = None
         if wiring.bins:
@@ -147,7 +132,7 @@ class Model:
         return Prediction(
             min(max(angle, -1.0), 1.0),
             self.id,
-            max(error, 0.0),
+            unfamiliarity,
             float(cv2.meanStdDev(reduced)[1][0, 0]) < BLANK_SPREAD,
             spread,
             max(pace * wiring.speed_unit, 0.0) if wiring.pace == "speed" else None,
@@ -157,6 +142,11 @@ class Model:
     def steer(self, reduced: Pixels | Floats, speeds: Floats | None = None) -> Floats:
         """The angles for a stack of reduced frames."""
         return self.wiring.angles(self.outputs(self.wiring.inputs(self.centred(reduced), speeds))).clip(-1, 1)
+
+    def unfamiliarity(self, reduced: Pixels) -> Floats:
+        return (
+            self.familiarity.unfamiliarity(textures(reduced)) if self.familiarity else np.zeros(len(reduced))
+        )
 
     def centred(self, reduced: Pixels | Floats) -> Floats:
         vectors = self.spec.vectors(reduced)

@@ -9,9 +9,10 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from steering.errors import SteeringError
+from steering.familiarity import Familiarity
 from steering.features import FeatureSpec
 from steering.files import write_atomically
-from steering.model import Familiarity, Model, Wiring
+from steering.model import Model, Wiring
 from steering.view import View
 
 VERSION = 1
@@ -69,7 +70,7 @@ def model_from_bytes(data: bytes, name: str = "the model") -> Model:
 
 
 def _build(header: dict[str, Any], tensors: dict[str, Any]) -> Model:
-    features, limit = header["features"], header["familiarity_limit"]
+    features = header["features"]
     depth = sum(name.startswith("weights.") for name in tensors)
     model = Model(
         FeatureSpec(
@@ -78,7 +79,7 @@ def _build(header: dict[str, Any], tensors: dict[str, Any]) -> Model:
         tensors["mean"],
         tuple((tensors[f"weights.{index}"], tensors[f"biases.{index}"]) for index in range(depth)),
         Wiring(**header["wiring"]),
-        None if limit is None else Familiarity(tensors["patterns"], limit),
+        Familiarity(tensors["usual"], tensors["whitening"]) if "usual" in tensors else None,
         View(**header["view"]),
         dict(header["about"]),
     )

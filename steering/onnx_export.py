@@ -36,11 +36,11 @@ class _Graph:
 
 
 def to_onnx(model: Model) -> onnx.ModelProto:
-    """Takes `frame` (height x width x RGB, uint8) and perhaps `speed`; gives `steering` and the rest."""
+    """Takes `frame` (height x width x RGB, uint8) and perhaps `speed`; gives `steering` and any pace."""
     node, wiring = _Graph(), model.wiring
     width, height = model.spec.camera
     inputs = [helper.make_tensor_value_info("frame", TensorProto.UINT8, [height, width, 3])]
-    values = centred = node("Sub", _vector(node, model.spec), model.mean)
+    values = node("Sub", _vector(node, model.spec), model.mean)
     if wiring.uses_speed:
         inputs.append(helper.make_tensor_value_info("speed", TensorProto.FLOAT, [1]))
         values = node("Concat", values, node("Div", "speed", wiring.speed_unit), axis=0)
@@ -57,10 +57,6 @@ def to_onnx(model: Model) -> onnx.ModelProto:
         outputs.append(node("Relu", pace, name="target_speed"))
     elif wiring.pace == "throttle":
         outputs.append(node("Clip", node("Gather", values, [-1]), -1.0, 1.0, name="throttle"))
-    if model.familiarity:
-        explained = node("MatMul", centred, model.familiarity.patterns)
-        error = node("Sub", node("ReduceSumSquare", centred), node("ReduceSumSquare", explained))
-        outputs.append(node("Relu", node("Div", error, model.familiarity.limit), name="unfamiliarity"))
 
     results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1]) for name in outputs]
     graph = helper.make_graph(node.nodes, f"steering-{model.id}", inputs, results, node.constants)
@@ -92,8 +88,10 @@ def _edges(node: _Graph, reduced: str) -> str:
         end = 2**31  # past any size
         return node("Slice", reduced, [down, right], [end if down else -1, end if right else -1])
 
-    falling, rising = node("Sub", corner(1, 1), corner(0, 0)), node("Sub", corner(1, 0), corner(0, 1))
-    return node("Pad", node("Sqrt", node("Add", node("Abs", falling), node("Abs", rising))), [0, 0, 1, 1])
+    slants = node("Sub", corner(1, 1), corner(0, 0)), node("Sub", corner(1, 0), corner(0, 1))
+    return node(
+        "Sqrt", node("Abs", node("Concat", *(node("Pad", slant, [0, 0, 1, 1]) for slant in slants), axis=0))
+    )
 
 
 def _area_weights(before: int, after: int) -> np.ndarray:

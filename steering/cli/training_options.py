@@ -61,7 +61,9 @@ settings = together(
     _option("--mirror/--no-mirror", "Mirror views (on); turn off to keep to one side of a road."),
     _option("--hidden", "Widths of the hidden layers.", type=Whole(",", range(1, 9)), metavar="N,N"),
     _option(
-        "--loss", "The last two predict over bins, with a spread.", type=click.Choice([*ON_ANGLE, *ON_BINS])
+        "--loss",
+        "The last two (cross-entropy is the default) work over bins.",
+        type=click.Choice([*ON_ANGLE, *ON_BINS]),
     ),
     _option("--activation", "Between layers (relu).", type=click.Choice(["relu", "sigmoid"])),
     _option("--dropout", "Share of hidden units dropped.", type=Number(0, 0.9), metavar="SHARE"),

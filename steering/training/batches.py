@@ -7,11 +7,11 @@ import numpy as np
 from steering.drives import DriveLog
 from steering.features import Floats
 from steering.training import augmentation
-from steering.training.augmentation import MAX_SHIFT, MAX_TURN, SIDE_CAMERA_SHIFT, Warp
+from steering.training.augmentation import MAX_TURN, SIDE_CAMERA_SHIFT, Warp
 from steering.training.dataset import Dataset, Indexes, load_side_strips
 from steering.training.settings import Settings
 
-WARPED_SHARE = 0.75
+WARPED_SHARE = 0.85
 SIDE_CAMERA_WEIGHT = 0.5
 CORRECTION_SHARE = 0.25  # of the views that a person's corrections get, however few they are...
 MAX_CORRECTION_WEIGHT = 10.0  # ...short of showing each so often that it is learned by heart
@@ -58,7 +58,7 @@ class Views:
             shifts, turns = rng.uniform(-1, 1, (2, count)).astype(np.float32) * (
                 rng.random(count) < WARPED_SHARE
             )
-            shifts, turns = shifts * (mounts == 0) * (MAX_SHIFT / self._warp.aim), turns * MAX_TURN
+            shifts, turns = shifts * (mounts == 0) * self._warp.largest_shift, turns * MAX_TURN
             views = self._warp.apply(self._strips[sources], shifts, turns)
             steering = (steering + self._warp.correction(shifts + mounts, turns)).clip(-1, 1)
         else:

@@ -14,7 +14,7 @@ from steering.training.losses import ON_ANGLE, ON_BINS, squared
 from steering.training.optimisers import OPTIMISERS, one_cycle
 from steering.training.settings import Settings
 
-OVERFIT = 1.25  # times the lowest held-out loss; a few blocks of frames are too noisy to judge finer
+OVERFIT = 1.25  # times the lowest held-out error; a few blocks of frames are too noisy to judge finer
 PATIENCE = 0.3  # share of the run spent overfitted that ends it
 PACE_WEIGHT = 0.25  # a wrong pace costs time; a wrong angle costs the road
 
@@ -55,6 +55,7 @@ def descend(
     optimiser = OPTIMISERS[settings.optimiser](network.parameters, settings.weight_decay)
     rate = settings.learning_rate or optimiser.default_rate
     best, best_epoch, history = start, 0, History()
+    errors: list[float] = []
     for number in range(epochs):
         total = 0.0
         for step, (inputs, targets) in enumerate(epoch()):
@@ -66,9 +67,12 @@ def descend(
             raise SteeringError("training diverged, and the model is not finite; lower --learning-rate")
         model = replace(start, layers=network.folded())
         history.training.append(total / steps_per_epoch)
-        history.held_out.append(objective(model.outputs(held_out[0]), held_out[1], settings.loss)[0])
+        outputs = model.outputs(held_out[0])
+        history.held_out.append(objective(outputs, held_out[1], settings.loss)[0])
+        # Judged by the angle: a loss over bins also rises when a model only grows too sure of itself.
+        errors.append(float(np.mean((model.wiring.angles(outputs) - held_out[1][:, 0]) ** 2)))
         on_epoch((number + 1) / epochs)
-        if history.held_out[-1] <= OVERFIT * min(history.held_out):
+        if errors[-1] <= OVERFIT * min(errors):
             best, best_epoch = model, number
         elif number - best_epoch > PATIENCE * epochs:
             break

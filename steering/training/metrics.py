@@ -7,7 +7,7 @@ import numpy as np
 from steering.errors import SteeringError
 from steering.features import Floats
 from steering.model import Model
-from steering.training.augmentation import MAX_SHIFT, MAX_TURN, Warp
+from steering.training.augmentation import MAX_TURN, Warp
 from steering.training.dataset import Dataset, Indexes
 
 CHUNK = 512  # frames at a time, which bounds memory
@@ -57,19 +57,13 @@ class Scores:
 def score(model: Model, data: Dataset, rows: Indexes) -> Scores:
     predicted, driven = predict_rows(model, data, rows), data.driven[rows]
     mean = model.about.get("mean_steering", driven.mean())  # what was known when it trained
-    unfamiliar = 0.0
-    for chunk in _chunks(rows) if model.familiarity else ():
-        assert model.familiarity
-        unfamiliar += np.sum(
-            model.familiarity.errors(model.centred(data.reduced[chunk])) > model.familiarity.limit
-        )
-    return Scores(
-        len(rows),
-        *(float(np.sqrt(np.mean((guess - driven) ** 2))) for guess in (predicted, 0, mean)),
-        recovery(model, data, spread_out(rows, RECOVERY_FRAMES)),
-        float(predicted.std()),
-        float(unfamiliar / len(rows)),
+    unfamiliarity = np.concatenate([model.unfamiliarity(data.reduced[chunk]) for chunk in _chunks(rows)])
+    rmse, straight, always_mean = (
+        float(np.sqrt(np.mean((guess - driven) ** 2))) for guess in (predicted, 0, mean)
     )
+    steers_back = recovery(model, data, spread_out(rows, RECOVERY_FRAMES))
+    unfamiliar = float(np.mean(unfamiliarity > 1))
+    return Scores(len(rows), rmse, straight, always_mean, steers_back, float(predicted.std()), unfamiliar)
 
 
 def predict_rows(model: Model, data: Dataset, rows: Indexes) -> Floats:
@@ -84,8 +78,8 @@ def recovery(model: Model, data: Dataset, rows: Indexes) -> float | None:
     warp, speeds = Warp(model.spec, model.view), speeds_for(model, data)[rows]
     undisturbed, ones = model.steer(data.reduced[rows], speeds), np.ones(len(rows), np.float32)
     steers_back = []
-    for shift, turn in ((MAX_SHIFT, 0), (-MAX_SHIFT, 0), (0, MAX_TURN), (0, -MAX_TURN)):
-        shifts, turns = ones * shift / 2 / warp.aim, ones * turn / 2
+    for shift, turn in ((warp.largest_shift, 0), (-warp.largest_shift, 0), (0, MAX_TURN), (0, -MAX_TURN)):
+        shifts, turns = ones * shift / 2, ones * turn / 2
         change = model.steer(warp.apply(data.strips[rows], shifts, turns), speeds) - undisturbed
         wanted = (undisturbed + warp.correction(shifts, turns)).clip(-1, 1) - undisturbed
         steers_back.append((change * wanted >= ENOUGH_CORRECTION * wanted**2)[wanted != 0])
@@ -101,7 +95,7 @@ def speeds_for(model: Model, data: Dataset) -> Floats:
 
 
 def spread_out(rows: Indexes, most: int) -> Indexes:
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(int)]
+    return rows.take(np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(int))
 
 
 def _chunks(rows: Indexes) -> list[Indexes]:

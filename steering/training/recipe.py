@@ -16,7 +16,7 @@ from steering.training.dataset import Dataset
 from steering.training.losses import ON_BINS
 from steering.training.settings import Settings
 
-FRONT_SIZE, OVERHEAD_SIZE = (40, 16), (32, 28)  # a front view tells more across than down
+FRONT_SIZE, OVERHEAD_SIZE = (64, 16), (32, 28)  # a front view tells more across than down
 SIZE_SAMPLE = 25  # pictures
 
 
@@ -39,7 +39,7 @@ def choose_wiring(data: Dataset, settings: Settings) -> Wiring:
         pace = "throttle" if np.isnan(paces_of(data, "speed")).any() else "speed"
     return Wiring(
         settings.activation,
-        settings.bins if settings.loss in ON_BINS else 0,
+        settings.bins if settings.kind == "mlp" and settings.loss in ON_BINS else 0,
         pace,
         settings.use_speed,
         speed_unit=float(np.clip(np.nan_to_num(speeds).mean() / 2, 0.1, 100)),

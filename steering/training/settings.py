@@ -33,15 +33,15 @@ class Settings:
     smooth: bool = True  # labels, where they come in keyboard pulses
 
     # The network, and how it learns.
-    hidden: tuple[int, ...] = (128, 32)
+    hidden: tuple[int, ...] = (96, 32)
     activation: Activation = "relu"
     dropout: float = 0.1
     batch_norm: bool = False
-    loss: str = "squared"
+    loss: str = "cross-entropy"  # a linear model is always fitted by squared error
     bins: int = 21  # for the losses that work on bins
     optimiser: str = "adam"
     learning_rate: float | None = None  # None: the optimiser's own
-    weight_decay: float = 0.1
+    weight_decay: float = 0.5
     batch_size: int = 128
     epochs: int | None = None  # None: more for a short log, fewer for a long one
     ridge_penalty: float = 0.1
@@ -56,7 +56,5 @@ class Settings:
                 raise SteeringError(
                     f"unknown {name} {getattr(self, name)!r}; use one of {', '.join(choices)}"
                 )
-        if self.kind == "linear" and self.loss != "squared":
-            raise SteeringError("a linear model is fitted by squared error; leave out --loss, or --kind")
         if self.crop and not 0 <= self.crop[0] < self.crop[1] <= 1:
             raise SteeringError("the crop is two shares of the height, the top one first, such as 0.4 0.9")

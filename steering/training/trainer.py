@@ -1,7 +1,9 @@
 """From logs to a model that has been checked."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -18,13 +20,15 @@ from steering.training.dataset import Dataset, Indexes, load_dataset
 from steering.training.descent import Examples, History, descend
 from steering.training.familiarity import learn_familiarity
 from steering.training.layers import initial_layers
+from steering.training.losses import ON_BINS
 from steering.training.ridge import fit_ridge
 from steering.training.settings import Settings
 from steering.training.split import Split, split
 
 MIN_FRAMES = 20
-USUAL_FRAMES, USUAL_VIEWS = 4000, 160_000  # a log of four times the frames gets twice the views
-SAMPLE_FRAMES = 2000  # enough for a mean, for the main patterns, and for a held-out loss
+USUAL_FRAMES, USUAL_VIEWS = 4000, 200_000  # a log of four times the frames gets twice the views
+SAMPLE_FRAMES = 2000  # enough for a mean, for the usual texture, and for a held-out loss
+BATCHES_AHEAD = 4
 RIDGE_VIEWS = 20_000
 
 OnProgress = Callable[[str, float], None]  # the stage, and the share of it that is done
@@ -55,6 +59,8 @@ def train(
 ) -> Trained:
     """`start` gives its recipe, layers and weights. `held_before` and `seen_before` are as in `split`."""
     settings = settings or Settings()
+    if start and bool(start.wiring.bins) != (settings.loss in ON_BINS):  # its outputs decide the kind of loss
+        settings = replace(settings, loss="cross-entropy" if start.wiring.bins else "squared")
     require_rows(logs)
     filled = [log for log in logs if log.rows]
     # One thread: more gain little on these sizes, and would make the result depend on the machine's cores.
@@ -69,8 +75,8 @@ def train(
         rng = np.random.default_rng(settings.seed)
         model = replace(start or _untrained(data, parts, settings, rng), view=found.view, familiarity=None)
         model, history = _fit(model, data, parts, settings, filled[0], rng, on_progress)
-        training, held_out = (
-            model.centred(data.reduced[_sample(rows)]) for rows in (parts.train, parts.held_out)
+        familiarity = learn_familiarity(
+            *(data.reduced[_sample(rows)] for rows in (parts.train, parts.held_out))
         )
         about = {
             "logs": [log.path.resolve().name for log in filled],
@@ -80,7 +86,7 @@ def train(
             "settings": asdict(settings),
             "loss": asdict(history),
         }
-        model = replace(model, familiarity=learn_familiarity(training, held_out, rng), about=about)
+        model = replace(model, familiarity=familiarity, about=about)
         scores = metrics.score(model, data, parts.held_out)
     if fault := scores.fault():
         cause = f"In this log, {found.doubt}" if found.doubt else "Record more laps with steady steering"
@@ -133,29 +139,31 @@ def _fit(
 ) -> tuple[Model, History]:
     speeds, paces = metrics.speeds_for(model, data), recipe.targets_pace(data, model.wiring)
 
+    view_rng = rng.spawn(1)[0]  # its own, as views are made in another thread
+
     def examples(views: Views, count: int, size: int) -> Iterator[Examples]:
-        for sources in np.array_split(views.order(count, rng), math.ceil(count / size)):
-            batch = views.batch(sources, rng)
+        for sources in np.array_split(views.order(count, view_rng), math.ceil(count / size)):
+            batch = views.batch(sources, view_rng)
             inputs = model.wiring.inputs(model.centred(batch.views), speeds[batch.rows])
             yield inputs, np.column_stack([batch.steering, paces[batch.rows]])
 
     warp, frames = Warp(model.spec, model.view), len(parts.train)
     training = Views(data, parts.train, warp, settings, tally)
     on_progress("Training", 0)
-    if settings.kind == "linear":
+    if len(model.layers) == 1:
         layer = fit_ridge(examples(training, max(frames, RIDGE_VIEWS), 1024), settings.ridge_penalty)
         return replace(model, layers=(layer,)), History()
 
     # Held-out frames are warped too, so that stopping early weighs recovery as well as error.
     checks = Views(data, _sample(parts.held_out), warp, replace(settings, mirror=False, relight=False), tally)
-    inputs, targets = zip(*examples(checks, SAMPLE_FRAMES, 500), strict=True)
+    inputs, targets = zip(*examples(checks, SAMPLE_FRAMES // 2, 250), strict=True)
     views_per_epoch = max(frames, USUAL_FRAMES)  # a short log is shown several times over in each
     epochs = settings.epochs or max(
         round(USUAL_VIEWS * math.sqrt(frames / USUAL_FRAMES) / views_per_epoch), 5
     )
     return descend(
         model,
-        lambda: examples(training, views_per_epoch, settings.batch_size),
+        lambda: _made_ahead(examples(training, views_per_epoch, settings.batch_size)),
         epochs,
         math.ceil(views_per_epoch / settings.batch_size),
         (np.concatenate(inputs), np.concatenate(targets)),
@@ -163,6 +171,15 @@ def _fit(
         rng,
         lambda done: on_progress("Training", done),
     )
+
+
+def _made_ahead(batches: Iterator[Examples]) -> Iterator[Examples]:
+    """A second core makes the next few batches while this one learns from the last."""
+    with ThreadPoolExecutor(1) as thread:
+        ahead = deque(thread.submit(next, batches, None) for _ in range(BATCHES_AHEAD))
+        while batch := ahead.popleft().result():
+            ahead.append(thread.submit(next, batches, None))
+            yield batch
 
 
 def _sample(rows: Indexes) -> Indexes:

@@ -92,9 +92,9 @@ def rewritten(model, header_changes=None, **tensors):
         (model_to_bytes(random_model())[:-10], "cut short"),
         (safetensors.numpy.save({"x": np.zeros(1)}), "another kind of file"),
         (rewritten(random_model(), {"version": 99}), "upgrade steering"),
-        (rewritten(random_model(), mean=np.full(400, np.nan, np.float32)), "not finite"),
+        (rewritten(random_model(), mean=np.full(600, np.nan, np.float32)), "not finite"),
         (rewritten(random_model(), mean=np.zeros(3, np.float32)), "do not fit"),
-        (rewritten(random_model(), mean=np.zeros(400, np.float32)), "checksum"),
+        (rewritten(random_model(), mean=np.zeros(600, np.float32)), "checksum"),
     ],
     ids=range(6),
 )

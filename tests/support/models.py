@@ -7,7 +7,8 @@ import numpy as np
 
 from simulator_client.simulators.track import Camera, Track
 from steering.features import FeatureSpec
-from steering.model import Familiarity, Model, Wiring
+from steering.familiarity import MEASURES, Familiarity
+from steering.model import Model, Wiring
 
 
 def random_model(seed=0, camera=(160, 120), size=(20, 10), hidden=(16,), planes=("gray", "edges"), **wiring):
@@ -21,9 +22,9 @@ def random_model(seed=0, camera=(160, 120), size=(20, 10), hidden=(16,), planes=
     layers = tuple(
         (0.5 * normal(*widths[at : at + 2]), 0.1 * normal(widths[at + 1])) for at in range(len(widths) - 1)
     )
-    return Model(
-        spec, normal(spec.length), layers, wiring, Familiarity(normal(spec.length, 4), 2.0 * spec.length)
-    )
+    measures = MEASURES * (size[1] - 1)
+    familiarity = Familiarity(normal(measures), normal(measures, measures) / 40)
+    return Model(spec, normal(spec.length), layers, wiring, familiarity)
 
 
 @cache

@@ -15,9 +15,9 @@ MAX_SHIFT = 0.14  # picture widths that the road moves, where the driver aims, f
 MAX_TURN = 0.15  # ...and the largest turn
 MAX_SHIFT_HEIGHTS = 1.5  # camera heights: any further, and the nearest rows leave the picture altogether
 SIDE_CAMERA_SHIFT = 0.68  # camera heights: Udacity's sit 0.82 m to each side, 1.2 m up
-SHADOW_SHARE = 0.7
-SHADOW_ONSET, SHADOW_SHARPNESS = 0.4, 3  # a shadow lies where smooth unit noise passes the onset
-SHADOW_GRID = (6, 6)  # random values across and down a view, so a patch is about a tree's shadow
+PATCH_SHARE, STREAK_SHARE = 0.5, 0.4  # of views; each has two chances of a streak
+PATCH_GRID = 6  # random values across and down a view, so that a patch is about a tree's shadow
+LIGHTING_PIXELS = 3_000_000  # in the whole stock: too many masks to learn by heart
 
 
 @dataclass(frozen=True)
@@ -60,15 +60,22 @@ class Warp:
         return cast(Floats, narrow.reshape(count, rows, -1))
 
 
-def relight(views: Floats, rng: np.random.Generator) -> None:
-    """Brighter or darker as a whole, and some with soft patches of shadow."""
-    count, rows, columns = views.shape
-    grid = rng.standard_normal((count * SHADOW_GRID[1], SHADOW_GRID[0]), np.float32)
-    cloud = cv2.resize(SHADOW_SHARPNESS * (grid - SHADOW_ONSET), (columns, count * rows)).reshape(views.shape)
-    light = rng.uniform(0.6, 1.3, (count, 1, 1))
-    depth = rng.uniform(0.2, 0.55, (count, 1, 1)) * (rng.random((count, 1, 1)) < SHADOW_SHARE)
-    lighting = cloud.clip(0, 1).astype(np.float32, copy=False)
-    lighting *= (-light * depth).astype(np.float32)
-    lighting += light.astype(np.float32)
-    views *= lighting
-    np.minimum(views, 255, out=views)
+def lightings(size: tuple[int, int], rng: np.random.Generator) -> Floats:
+    """A stock of masks to multiply views by: each an exposure, most with shadows of trees or of poles."""
+    columns, rows = size
+    count = max(LIGHTING_PIXELS // (columns * rows), 1)
+
+    def uniform(low: float, high: float) -> Floats:
+        return rng.uniform(low, high, (count, 1, 1)).astype(np.float32)
+
+    grid = rng.standard_normal((count * PATCH_GRID, PATCH_GRID), np.float32)
+    cloud = cv2.resize(grid, (columns, count * rows)).reshape(count, rows, columns)
+    shadow = (3 * cloud - 1.2).clip(0, 1) * (uniform(0, 1) < PATCH_SHARE)
+    x, y = np.linspace(-1, 1, columns, dtype=np.float32), np.linspace(-1, 1, rows, dtype=np.float32)[:, None]
+    for _ in range(2):
+        slant = uniform(0, np.pi)
+        across = np.abs(x * np.cos(slant) + y * np.sin(slant) - uniform(-1, 1))
+        streak = ((uniform(0.05, 0.4) - across) * uniform(6, 16)).clip(0, 1)
+        shadow = np.maximum(shadow, streak * (uniform(0, 1) < STREAK_SHARE))
+    masks: Floats = uniform(0.6, 1.3) * (1 - uniform(0.2, 0.55) * shadow)
+    return masks

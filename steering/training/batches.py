@@ -6,8 +6,7 @@ import numpy as np
 
 from steering.drives import DriveLog
 from steering.features import Floats
-from steering.training import augmentation
-from steering.training.augmentation import MAX_TURN, SIDE_CAMERA_SHIFT, Warp
+from steering.training.augmentation import MAX_TURN, SIDE_CAMERA_SHIFT, Warp, lightings
 from steering.training.dataset import Dataset, Indexes, load_side_strips
 from steering.training.settings import Settings
 
@@ -29,6 +28,8 @@ class Views:
         """Damaged side-camera pictures are counted in `tally`."""
         self._data, self._warp, self._settings = data, warp, settings
         self._warps = settings.warp and warp.view.gain != 0
+        stock_rng = np.random.default_rng(settings.seed)
+        self._lightings = lightings(data.spec.size, stock_rng) if settings.relight else None
         sources = [(rows, data.strips[rows], 0.0)]
         for side, sign in (("left", 1), ("right", -1)) if self._warps else ():
             sources.append((*load_side_strips(data, rows, side, tally), sign * SIDE_CAMERA_SHIFT))
@@ -66,6 +67,7 @@ class Views:
         if self._settings.mirror:
             flipped = rng.random(count) < 0.5
             views[flipped], steering[flipped] = views[flipped, :, ::-1], -steering[flipped]
-        if self._settings.relight:
-            augmentation.relight(views, rng)
+        if self._lightings is not None:
+            views *= self._lightings[rng.integers(len(self._lightings), size=count)]
+            np.minimum(views, 255, out=views)
         return Batch(views, steering, rows)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -10,18 +12,20 @@ from steering.drives.timeline import frame_period
 from steering.features import Floats
 
 USUAL_PERIOD = 0.05  # s between frames, where a log does not say
+SHORTEST_PERIOD = 1 / 70  # s: any quicker, and the times are a fast-running simulator's, not a camera's
 SMOOTHING = 0.2  # s: the standard deviation of the window, about one tap of a key
 PULSED = 0.2  # a log with this share of labels at exactly 0 was steered in pulses
 
 
 def period_of(log: DriveLog) -> float:
-    return frame_period(log.rows) or USUAL_PERIOD
+    period = frame_period(log.rows)
+    return period if period and period >= SHORTEST_PERIOD else USUAL_PERIOD
 
 
 def stretches(rows: Sequence[Row]) -> list[slice]:
     """The runs of rows that belong to one drive each."""
     starts = [0, *(np.flatnonzero(np.diff([row.drive for row in rows])) + 1).tolist(), len(rows)]
-    return [slice(start, end) for start, end in zip(starts, starts[1:], strict=False)]
+    return [slice(start, end) for start, end in pairwise(starts)]
 
 
 def labels_of(rows: Sequence[Row], period: float, lead: float = 0.0) -> Floats:

@@ -19,7 +19,7 @@ STOP_SECONDS = 10
 # These would hold NumPy to slow kernels, or make every start compile its modules afresh.
 _UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
 _SET = {
-    "PYTHONPATH": os.pathsep.join(map(str, (HERE, HERE.parent))),  # peers run this checkout's model code
+    "PYTHONPATH": os.pathsep.join(map(str, (HERE, HERE.parents[1]))),  # peers run this checkout's model code
     "CUDA_VISIBLE_DEVICES": "",
     "MPLBACKEND": "agg",  # Donkey Car plots its losses
     "NO_ALBUMENTATIONS_UPDATE": "1",  # or it asks the internet for its newest version

@@ -113,7 +113,7 @@ def _triton(
         "--log-info=false",
     ]
     # The backend ignores PYTHONPATH. It takes its environment from PATH, and our code from this file.
-    (packages / "steering.pth").write_text(f"{HERE.parent}\n")
+    (packages / "steering.pth").write_text(f"{HERE.parents[1]}\n")
     return command, {"PATH": f"{python.parent}:{os.defpath}", "LD_LIBRARY_PATH": f"{home}/lib"}
 
 

@@ -127,6 +127,15 @@ def test_an_oversized_message_ends_the_connection_and_stops_the_car(url, wheel):
     eventually(lambda: wheel.read() == "deserted")
 
 
+def test_a_tab_that_stays_open_but_silent_stops_the_car(feed):
+    wheel = Wheel()
+    with closing(Server(wheel, feed)) as server, open_tab(urlsplit(server.address)) as tab:
+        ask(tab, '["take", 0, null]')
+        eventually(lambda: wheel.read() == "deserted")
+        ask(tab, '["steer", 0, null]', '["hand back"]')
+        assert wheel.read() == "deserted"
+
+
 def test_a_second_tab_watches_but_cannot_move_a_held_wheel(url, wheel):
     with open_tab(url) as first:
         ask(first, '["take", 0.5, null]')

@@ -12,7 +12,7 @@ from steering.frames import Pixels
 from steering.view import View
 
 MAX_SHIFT = 0.14  # picture widths that the road moves, where the driver aims, for the largest shift...
-MAX_TURN = 0.15  # ...and the largest turn
+MAX_TURN = 0.18  # ...and the largest turn
 MAX_SHIFT_HEIGHTS = 1.5  # camera heights: any further, and the nearest rows leave the picture altogether
 SIDE_CAMERA_SHIFT = 0.68  # camera heights: Udacity's sit 0.82 m to each side, 1.2 m up
 PATCH_SHARE, STREAK_SHARE = 0.5, 0.4  # of views; each has two chances of a streak

@@ -12,6 +12,7 @@ from steering.training.settings import Settings
 
 WARPED_SHARE = 0.85
 SIDE_CAMERA_WEIGHT = 0.5
+MAX_BEND_WEIGHT = 4.0  # added for the sharpest; twice the usual steering adds 1
 CORRECTION_SHARE = 0.25  # of the views that a person's corrections get, however few they are...
 MAX_CORRECTION_WEIGHT = 10.0  # ...short of showing each so often that it is learned by heart
 
@@ -41,9 +42,18 @@ class Views:
         self.side_views = len(self._rows) - len(rows)
 
         weights = np.where(self._mounts == 0, 1.0, SIDE_CAMERA_WEIGHT)
+        sharpness = np.square(
+            data.targets[self._rows]
+        )  # the sharpest bends are rare, and are where cars leave
+        weights *= 1 + np.minimum(sharpness / (4 * sharpness.mean() + 1e-9), MAX_BEND_WEIGHT)
         corrections = data.column("correction")[self._rows] > 0
         if corrections.any():
-            due = CORRECTION_SHARE / (1 - CORRECTION_SHARE) * weights[~corrections].sum() / corrections.sum()
+            due = (
+                CORRECTION_SHARE
+                / (1 - CORRECTION_SHARE)
+                * weights[~corrections].sum()
+                / weights[corrections].sum()
+            )
             weights[corrections] *= np.clip(due, 1, MAX_CORRECTION_WEIGHT)
         self._cumulative_weights = np.cumsum(weights) / weights.sum()
 

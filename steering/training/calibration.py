@@ -17,9 +17,9 @@ from steering.view import View
 
 PAIRS = 160  # of neighbouring frames, spread over the logs
 MIN_PAIRS = 16
-LOOK_AHEAD = 0.8  # s in which a correction should bring the car back: several times any car's lag
+LOOK_AHEAD = 0.75  # s in which a correction should bring the car back: several times any car's lag
 USUAL_HORIZON, USUAL_GAIN = 0.35, 2.5
-USUAL_AIM, AIM_RANGE = 0.3, (0.15, 0.55)  # of the way from the horizon to the bottom of the picture
+USUAL_AIM, AIM_RANGE = 0.3, (0.14, 0.65)  # of the way from the horizon to the bottom of the picture
 GAIN_RANGE = (0.3, 8.0)
 MIN_HORIZON_CONTRAST = 0.02  # by which the best horizon must fit the flow better than a middling one
 MIN_CORRELATION = 0.25  # between slide and label; three standard errors over PAIRS

@@ -26,7 +26,7 @@ from steering.training.settings import Settings
 from steering.training.split import Split, split
 
 MIN_FRAMES = 20
-USUAL_FRAMES, USUAL_VIEWS = 4000, 200_000  # a log of four times the frames gets twice the views
+USUAL_FRAMES, USUAL_VIEWS = 4000, 260_000  # a log of four times the frames gets twice the views
 SAMPLE_FRAMES = 2000  # enough for a mean, for the usual texture, and for a held-out loss
 BATCHES_AHEAD = 4
 RIDGE_VIEWS = 20_000

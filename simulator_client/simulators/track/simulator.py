@@ -23,8 +23,8 @@ class Track(Simulator):
     """
 
     has_teacher = True
-    cruise_speed = 8.0
-    cruise_throttle = 0.24
+    cruise_speed = 7.0  # about what the teacher takes the sharpest bends at
+    cruise_throttle = 0.21
 
     def __init__(self, camera: Camera | None = None) -> None:
         self.camera = camera or Camera()

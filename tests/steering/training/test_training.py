@@ -11,7 +11,7 @@ from steering.errors import SteeringError
 from steering.training import Settings, UnsoundModel, labels, train
 from steering.training.augmentation import Warp
 from steering.training.batches import Views
-from steering.training.calibration import calibrate
+from steering.training.calibration import LOOK_AHEAD, calibrate
 from steering.training.dataset import Dataset
 from steering.training.split import split
 from tests.support.driving import drive_model, record_keyboard_log
@@ -46,9 +46,11 @@ def test_without_warped_views_it_does_not(keyboard_log):
 @pytest.mark.parametrize("camera", [Camera(160, 120, 0.7, 0.5, 100), Camera(320, 160, 2.4, 0.2, 70)])
 def test_the_horizon_and_gain_are_found_from_the_log(camera, tmp_path):
     view = calibrate(read_logs([record_keyboard_log(tmp_path, [2_000_000], camera)]), Settings()).view
-    slide_at_full_lock = camera.focal / camera.width * 8 * np.radians(25) / 2.6  # picture widths a second
+    slide_at_full_lock = (
+        camera.focal / camera.width * Track.cruise_speed * np.radians(25) / 2.6
+    )  # picture widths a second
     assert view.horizon == pytest.approx(camera.horizon, abs=0.04)
-    assert view.gain == pytest.approx(2 / 0.8 / slide_at_full_lock, rel=0.3)
+    assert view.gain == pytest.approx(2 / LOOK_AHEAD / slide_at_full_lock, rel=0.3)
 
 
 def test_options_override_what_is_found(keyboard_log):
@@ -99,7 +101,7 @@ def test_pace_and_speed_are_opt_in(trained, keyboard_log):
     frame = trained.data.reduced[500]
     assert trained.model.predict_reduced(frame).target_speed is None
     model = train(read_logs([keyboard_log]), replace(QUICK, learn_pace=True, use_speed=True)).model
-    assert model.predict_reduced(frame, 8.0).target_speed == pytest.approx(8, abs=1)
+    assert model.predict_reduced(frame, 7.0).target_speed == pytest.approx(7, abs=1)
 
 
 def test_starting_from_a_model_keeps_its_recipe_and_its_skill(trained, keyboard_log):

@@ -60,10 +60,8 @@ def main(drives):
                 error = "one model refused"
             model = replace(train(keyboard, settings).model, familiarity=None)
             total = summarise(list(fleet.drive(ROUGH, DRIVEN, model)))
-            print(
-                f"| {name} | {error} | {total['completed']} of {len(DRIVEN)} | {total['mean_offset']:.2f} m |",
-                flush=True,
-            )
+            finished = f"{total['completed']} of {len(DRIVEN)}"
+            print(f"| {name} | {error} | {finished} | {total['mean_offset']:.2f} m |", flush=True)
 
 
 if __name__ == "__main__":

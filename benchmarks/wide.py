@@ -1,4 +1,4 @@
-"""Every other command and function, on a usual input and one ten times as big. Run: python -m benchmarks.wide"""
+"""Commands and functions, on a usual input and one ten times as big. Run: python -m benchmarks.wide"""
 
 import tempfile
 import time

@@ -38,7 +38,8 @@ class Episode:
     def from_fields(cls, fields: dict[str, Any]) -> Self:
         """From `vars(episode)` that has been through JSON."""
         tallies = {name: Counter(fields[name]) for name in ("latencies", "frame_ages")}
-        return cls(**fields | tallies | {"lap_times": tuple(fields["lap_times"])})
+        fields = fields | tallies | {"lap_times": tuple(fields["lap_times"])}
+        return cls(**fields)
 
 
 class Scorecard:

@@ -43,7 +43,8 @@ def textures(reduced: Pixels) -> Floats:
     np.subtract(gray[:, columns:], gray[:, :kept], plain[:, 3])
     np.subtract(plain[:, 3, 1:], plain[:, 3, :-1], plain[:, 4, :-1])
     np.sqrt(np.abs(plain, plain), planes[:, 1])
-    return np.log((planes.reshape(-1, columns) @ average).reshape(count, -1) + FLOOR)
+    logs: Floats = np.log((planes.reshape(-1, columns) @ average).reshape(count, -1) + FLOOR)
+    return logs
 
 
 @cache

@@ -11,7 +11,7 @@ from tests.support.driving import record_keyboard_log
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-for name in [name for name in os.environ if name.startswith("STEERING_") and "_TEST_" not in name]:
+for name in [name for name in os.environ if name.startswith("STEERING_")]:
     del os.environ[name]  # a developer's own daemon settings
 
 

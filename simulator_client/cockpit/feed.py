@@ -19,7 +19,7 @@ class Feed:
         self._reporter = reporter
         self._newest: tuple[Step | None, Decision | None] = None, None
         self._decided = threading.Event()
-        self._drawing: asyncio.Task[str] | None = None
+        self._drawing: asyncio.Task[dict[str, object]] | None = None
         self._drawn = 0.0
 
     def offer(self, step: Step, advice: Decision | None) -> None:
@@ -28,12 +28,12 @@ class Feed:
         if step.decision:
             self._decided.set()
 
-    async def next_report(self) -> str:
+    async def next_report(self) -> dict[str, object]:
         if self._drawing is None or self._drawing.done():
             self._drawing = asyncio.create_task(asyncio.to_thread(self._draw))
         return await asyncio.shield(self._drawing)
 
-    def _draw(self) -> str:
+    def _draw(self) -> dict[str, object]:
         """Starts just after a decision, when the next prediction is furthest off."""
         time.sleep(max(self._drawn + MIN_INTERVAL - time.monotonic(), 0.0))
         self._decided.clear()

@@ -1,6 +1,5 @@
 """What a page is told about one step."""
 
-import json
 import math
 from base64 import b64encode
 from contextlib import suppress
@@ -26,10 +25,10 @@ class Reporter:
         self._view = View() if overhead else overlays.GUESSED_VIEW
         self._setup = {"recording": recording, "byHand": by_hand, "hasModel": explain is not None}
 
-    def report(self, step: Step | None, advice: Decision | None) -> str:
-        """JSON. `advice` is what the model or the teacher wanted, whoever steered."""
+    def report(self, step: Step | None, advice: Decision | None) -> dict[str, object]:
+        """Ready for JSON. `advice` is what the model or the teacher wanted, whoever steered."""
         if step is None:
-            return json.dumps(self._setup | {"state": "waiting for the simulator"})
+            return {**self._setup, "state": "waiting for the simulator"}
         moving = step.state in (State.DRIVING, State.CRAWLING)
         prediction = advice.prediction if advice else None
         numbers = {
@@ -51,7 +50,7 @@ class Reporter:
         }
         path = finite.get("predicted", step.command.steering if moving else None)
         pictures = self._pictures(step, path, model_answers=prediction is not None)
-        return json.dumps(self._setup | finite | words | {"pictures": pictures})
+        return {**self._setup, **finite, **words, "pictures": pictures}
 
     def _pictures(self, step: Step, path: float | None, model_answers: bool) -> dict[str, str]:
         observation, files = step.observation, {}

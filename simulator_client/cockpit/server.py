@@ -69,7 +69,8 @@ class Server:
         with suppress(ConnectionClosed):
             while await ready.wait():
                 ready.clear()
-                await tab.send(await self._feed.next_report())
+                report = await self._feed.next_report()
+                await tab.send(json.dumps(report | {"yours": self._wheel.belongs_to(tab)}))
 
     def _obey(self, tab: ServerConnection, message: str | bytes, ready: asyncio.Event) -> None:
         """Anything malformed is ignored, and so counts as silence."""

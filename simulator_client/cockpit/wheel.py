@@ -28,6 +28,10 @@ class Wheel:
             self._notice_silence()
             return self._state
 
+    def belongs_to(self, tab: object) -> bool:
+        with self._lock:
+            return self._is_held_by(tab)
+
     def take(self, tab: object, intent: Intent) -> None:
         with self._lock:
             self._notice_silence()

@@ -15,7 +15,7 @@ from steering.training.metrics import Scores
 from steering.training.optimisers import OPTIMISERS
 
 
-class Whole(click.ParamType):
+class Whole(click.ParamType):  # type: ignore[type-arg]  # generic only in newer Click
     """Several whole numbers in one word, such as 128,32 or 40x12."""
 
     name = "numbers"
@@ -120,6 +120,9 @@ def score_lines(scores: Scores) -> Iterator[tuple[str, str]]:
 def held_out_scores(model: Model) -> Scores | None:
     """As training recorded them. A model made some other way has none."""
     try:
-        return Scores(**{name: value and float(value) for name, value in model.about["held_out"].items()})
+        figures: dict[str, Any] = {
+            name: value and float(value) for name, value in model.about["held_out"].items()
+        }
+        return Scores(**figures)
     except (KeyError, TypeError, ValueError, AttributeError):
         return None

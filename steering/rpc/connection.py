@@ -27,7 +27,7 @@ class Connection:
             self._channel = grpc.secure_channel(self.address, credentials, CHANNEL_OPTIONS)
         else:
             self._channel = grpc.insecure_channel(self.address, CHANNEL_OPTIONS)
-        self.stub = SteeringStub(self._channel)  # type: ignore[no-untyped-call]
+        self.stub = SteeringStub(self._channel)
 
     def status(self) -> pb.Status:
         try:

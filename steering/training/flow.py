@@ -44,7 +44,7 @@ def track_corners(before: Pixels, after: Pixels, bottom: float) -> Reals | None:
     there, found, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy(), winSize=(11, 11))
     back, returned, _ = cv2.calcOpticalFlowPyrLK(after, before, there, there.copy(), winSize=(11, 11))
     start, moved = corners.reshape(-1, 2), (there - corners).reshape(-1, 2)
-    good = (found & returned).ravel().astype(bool) & (
+    good = np.logical_and(found, returned).ravel() & (
         np.abs(back - corners).reshape(-1, 2).max(1) < ROUND_TRIP
     )
     if good.sum() < MIN_CORNERS or np.percentile(np.hypot(*moved[good].T), 80) < NOISE:

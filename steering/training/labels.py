@@ -1,7 +1,6 @@
 """From what the driver did to what the model should learn."""
 
 from collections.abc import Sequence
-
 from itertools import pairwise
 
 import cv2

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -95,7 +96,8 @@ class BatchNorm(Layer):
         self._variance += self.MOMENTUM * (variance - self._variance)
         self._spread = np.sqrt(variance + self.EPSILON)
         self._normal: Floats = (inputs - mean) / self._spread
-        return self._normal * self.scale.value + self.shift.value
+        outputs: Floats = self._normal * self.scale.value + self.shift.value
+        return outputs
 
     def backward(self, gradient: Floats) -> Floats:
         self.scale.gradient, self.shift.gradient = (gradient * self._normal).sum(axis=0), gradient.sum(axis=0)
@@ -153,10 +155,8 @@ class Network:
 def initial_layers(
     widths: Sequence[int], activation: Activation, rng: np.random.Generator
 ) -> tuple[tuple[Floats, Floats], ...]:
-    """`widths` run from the inputs to the outputs. The last layer starts small, so the model starts straight."""
+    """`widths` run from inputs to outputs. The last layer starts small, so the model starts straight."""
     initialise = he if activation == "relu" else xavier
-    weights = [
-        initialise(inputs, outputs, rng) for inputs, outputs in zip(widths, widths[1:-1], strict=False)
-    ]
+    weights = [initialise(inputs, outputs, rng) for inputs, outputs in pairwise(widths[:-1])]
     weights.append(0.1 * xavier(widths[-2], widths[-1], rng))
     return tuple((matrix, np.zeros(matrix.shape[1], np.float32)) for matrix in weights)

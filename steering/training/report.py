@@ -32,7 +32,8 @@ def render_report(model: Model, data: Dataset, logs: Sequence[str], facts: Seque
     speeds = metrics.speeds_for(model, data)
     pushes = [np.abs(explain(model, data.reduced[row], float(speeds[row])).push) for row in sample]
     template = files("steering.training").joinpath("report.html").read_text(encoding="utf-8")
-    return jinja2.Template(template, autoescape=True).render(
+    page: jinja2.Template = jinja2.Template(template, autoescape=True)
+    return page.render(
         model_id=model.id,
         logs=logs,
         facts=facts,
@@ -79,7 +80,8 @@ def _finish(axes: Axes, x_label: str, y_label: str) -> None:
 
 
 def _worst_frames(data: Dataset, predicted: Floats) -> list[dict[str, object]]:
-    errors, worst = np.abs(predicted - data.driven), []
+    errors = np.abs(predicted - data.driven)
+    worst: list[dict[str, object]] = []
     while len(worst) < WORST_FRAMES and errors.max() >= 0:
         index = int(errors.argmax())
         errors[max(index - WORST_APART, 0) : index + WORST_APART] = -1

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from simulator_client.simulators.track import Camera, Track
-from steering.features import FeatureSpec
 from steering.familiarity import MEASURES, Familiarity
+from steering.features import FeatureSpec
 from steering.model import Model, Wiring
 
 

@@ -9,12 +9,12 @@ const element = (id) => document.getElementById(id);
 const signed = (value) => (value === undefined ? "–" : (value <= -0.005 ? "−" : "+") + Math.abs(value).toFixed(2));
 const sentence = (words) => `${words[0].toUpperCase()}${words.slice(1)}.`;
 
-export async function show(report, holding) {
+export async function show(report) {
   const { classList } = document.body;
   classList.toggle("recording", report.recording);
   classList.toggle("no-model", !report.hasModel);
   classList.toggle("by-hand", report.byHand);
-  showStatus(...statusOf(report, holding));
+  showStatus(...statusOf(report));
   write("recording", report.recording ? "Recording" : "Not recording");
   write("model", report.model);
   write("speed", report.speed?.toFixed(1));
@@ -40,11 +40,11 @@ export function showOffline(headline, detail) {
 }
 
 // [mode, headline, detail]. The governor words its states as "what: why".
-function statusOf({ state, driver, failsafe, byHand }, holding) {
+function statusOf({ state, driver, failsafe, byHand, yours }) {
   const [what, why] = state.split(": ");
   if (driver === "human") {
     const letGo = byHand ? "Let go to stop." : "Let go to hand back.";
-    return holding ? ["person", "You steer", letGo] : ["person", "A person steers", "Another tab has the wheel."];
+    return yours ? ["person", "You steer", letGo] : ["person", "A person steers", "Another tab has the wheel."];
   }
   if (why === "nobody has the wheel") {
     return byHand

@@ -20,7 +20,7 @@ socket.onmessage = async ({ data }) => {
   }, BLIND_MS);
   const report = JSON.parse(data);
   controls.applied = report.applied ?? 0;
-  await show(report, controls.holding);
+  await show(report);
   requestAnimationFrame(() => send("next")); // a hidden tab has no animation frames, and so costs nothing
 };
 

@@ -51,15 +51,17 @@ class Scenery:
         elevation = np.linspace(height / focal, 0, height, dtype=np.float32)[:, None]  # rad, roughly
         blue = np.minimum(elevation * 2.5, 1)[..., None]
         sky = (1 - blue) * self.haze + blue * np.array([104, 150, 214])
-        clouds = np.clip(noise(rng, width // 3, height, (focal / 9, focal / 25)) - rng.uniform(-0.5, 1), 0, 1)
+        clouds: Image = np.clip(
+            noise(rng, width // 3, height, (focal / 9, focal / 25)) - rng.uniform(-0.5, 1), 0, 1
+        )
         clouds = cv2.resize(clouds, (width, height))[..., None]
-        view = sky + (238 - sky) * clouds * 0.8
+        view: Image = sky + (238 - sky) * clouds * 0.8
         mottle = 1 + 0.07 * noise(rng, width, height, (focal / 60, focal / 20))[..., None]
         for rise, grain, clearness in ((0.07, focal / 2, 0.35), (0.025, focal / 12, 0.7)):
             ridge = rise * (1 + 0.5 * noise(rng, width, 1, (grain, grain / 3)))
             colour = self.haze + (self.verge * 0.7 - self.haze) * clearness
             view = np.where((elevation < ridge)[..., None], colour * mottle, view)
-        return np.clip(view, 0, 255).astype(np.uint8)
+        return view.clip(0, 255).astype(np.uint8)
 
     def _plant_trees(self) -> None:
         road, rng = self._road, self._rng
@@ -107,8 +109,8 @@ class Scenery:
                 radius = int(tall * 0.16 * SHADE_SCALE * 2**SUBPIXEL_BITS)
                 cv2.circle(shadows, self._on_map(clump, SHADE_SCALE), radius, 255, -1, shift=SUBPIXEL_BITS)
         for spot in rng.choice(self._road.centre, 6):
-            ends = self._on_map(spot + np.array([-6, 6]) * away_from_sun, SHADE_SCALE)
-            cv2.line(shadows, *ends, 255, int(rng.integers(1, 5)), cv2.LINE_AA, SUBPIXEL_BITS)
+            start, end = self._on_map(spot + np.array([-6, 6]) * away_from_sun, SHADE_SCALE)
+            cv2.line(shadows, start, end, 255, int(rng.integers(1, 5)), cv2.LINE_AA, SUBPIXEL_BITS)
         sun = 1 - cv2.blur(shadows, (2, 2)) * np.float32(rng.uniform(0.25, 0.5) / 255)
         shade: Image = np.clip(sun * (200 + 8 * noise(rng, width, height, (25, 5, 1.5))), 0, 255)
         return shade.astype(np.uint8)

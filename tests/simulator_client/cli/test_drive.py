@@ -47,7 +47,7 @@ def test_episodes_on_all_cores_match_episodes_in_turn():
 
 
 def test_the_bundled_racer_scores_over_900():
-    pytest.importorskip("Box2D")
+    pytest.importorskip("gymnasium")
     assert run_json("drive", "--sim", "car-racing")["episodes"][0]["score"] > 900
 
 

@@ -11,6 +11,8 @@ from simulator_client.simulators.car_racing.road import Pose, Road
 from simulator_client.simulators.car_racing.teacher import teach
 from steering.errors import SteeringError
 
+pytest.importorskip("gymnasium", reason="needs the car-racing extra")
+
 SEED = 1_000_000
 EAST = 1 + 0j
 # East along y = 0, then a square left turn at x = 200.

@@ -31,7 +31,7 @@ from steering.model_file import save_model
 @click.option(
     "--episodes",
     type=click.IntRange(1, 1000),
-    default=16,
+    default=12,
     show_default=True,
     metavar="N",
     help="In each round.",

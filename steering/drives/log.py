@@ -23,6 +23,7 @@ class Row:
     left: str | None = None  # paths of the side cameras' pictures, where those files exist
     right: str | None = None
     correction: bool = False  # a person took the wheel from a model here
+    applied: float | None = None  # the steering that the car got, where that is not the label
     number: int = 0  # the record's place in the recording; a jump shows that records were lost
 
 

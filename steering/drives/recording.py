@@ -103,7 +103,7 @@ def _read_drive(index: Path, log: DriveLog) -> None:
                     drive += bool(rows and rows[-1].drive == drive)  # the next label starts a new stretch
                 else:
                     rows.append(_row(record, folder, source, number, drive))
-            except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+            except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
                 log.skip("cut or unreadable record", f"{source}:{number}")
     for row in rows:
         row.correction &= model_drove
@@ -124,12 +124,10 @@ def _row(record: dict[str, Any], folder: str, source: str, line: int, drive: int
         None if record[name] is None else float(record[name])
         for name in ("time", "speed", "target_speed", "throttle")
     )
-    steering, name = float(record["steering"]), record["image"]
-    numbers = (time, speed, target_speed, throttle)
+    steering, applied, name = float(record["steering"]), float(record["applied"][0]), record["image"]
+    numbers = (time, speed, target_speed, throttle, applied)
     if not abs(steering) <= 1 or not all(math.isfinite(value or 0) for value in numbers) or "/" in name:
         raise ValueError
-    by_person = record["driver"] == "human"
-    image = f"{folder}/{name}"
-    return Row(
-        image, steering, source, line, drive, time, speed, target_speed, throttle, correction=by_person
-    )
+    row = Row(f"{folder}/{name}", steering, source, line, drive, time, speed, target_speed, throttle)
+    row.applied, row.correction = applied, record["driver"] == "human"
+    return row

@@ -13,7 +13,7 @@ from steering.features import Floats
 from steering.frames import Pixels
 
 MEASURES = 10  # for each row but the last
-FLOOR = 0.3  # gray levels: differences below this are rounding
+FLOOR = np.array(0.3, np.float32)  # gray levels: differences below this are rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Familiarity:
     whitening: Floats  # scales a departure from it so that 1 is the edge of what held-out drives showed
 
     def unfamiliarity(self, textures: Floats) -> Floats:
-        departure = (textures - self.usual) @ self.whitening
+        departure = (textures - self.usual).dot(self.whitening)
         squared_distance: Floats = np.vecdot(departure, departure)
         return squared_distance
 
@@ -33,17 +33,20 @@ def textures(reduced: Pixels) -> Floats:
     Each is averaged plainly and by its root, which tells a few strong edges from an even grain.
     """
     count, rows, columns = reduced.shape
-    gray, kept = reduced.reshape(count, -1).astype(np.float32), (rows - 1) * columns
-    planes = np.zeros((count, 2, MEASURES // 2, kept), np.float32)
-    plain, average = planes[:, 0], _averaging(columns)
-    plain[:, 0] = gray[:, :kept]
-    by_row = plain[:, 0].reshape(count, -1, columns)
-    plain[:, 1] = (by_row - by_row @ average).reshape(count, kept)
-    np.subtract(gray[:, 1 : kept + 1], gray[:, :kept], plain[:, 2])
-    np.subtract(gray[:, columns:], gray[:, :kept], plain[:, 3])
-    np.subtract(plain[:, 3, 1:], plain[:, 3, :-1], plain[:, 4, :-1])
-    np.sqrt(np.abs(plain, plain), planes[:, 1])
-    logs: Floats = np.log((planes.reshape(-1, columns) @ average).reshape(count, -1) + FLOOR)
+    average = _averaging(columns)
+    # The frames end to end, so that every step is one pass. Each frame's last row is dropped at the end.
+    planes = np.zeros((2, MEASURES // 2, count * rows * columns), np.float32)
+    gray, contrast, across, down, diagonal = plain = planes[0]
+    gray[:] = reduced.ravel()
+    by_row = gray.reshape(-1, columns)
+    np.subtract(by_row, by_row.dot(average), contrast.reshape(-1, columns))
+    np.subtract(gray[1:], gray[:-1], across[:-1])
+    np.subtract(gray[columns:], gray[:-columns], down[:-columns])
+    np.subtract(down[1:], down[:-1], diagonal[:-1])
+    np.sqrt(np.abs(plain, plain), planes[1])
+    means = planes.reshape(-1, columns).dot(average).reshape(MEASURES, count, rows)
+    means += FLOOR
+    logs: Floats = np.log(means, means).swapaxes(0, 1)[..., :-1].reshape(count, -1)
     return logs
 
 

@@ -1,6 +1,7 @@
 """The recipe that turns a frame into a model's input. It is stored in the model file."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, TypeAlias, cast
 
 import cv2
@@ -15,7 +16,9 @@ Plane: TypeAlias = Literal["gray", "edges"]
 
 ASPECT_TOLERANCE = 0.01  # 455x256 and 1280x720 are the same shape
 MAX_REDUCED_PIXELS = 128 * 128
+TIE_BREAK = 0.001  # gray levels: rounds a mean of exactly n + 0.5 the same way on every CPU
 NOISE_FLOOR = 0.25  # added to each plane's spread, so that a blank frame is not blown up
+_NOISE_VARIANCE = np.full((1, 1), NOISE_FLOOR**2, np.float32)
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,12 @@ class FeatureSpec:
     def reduce(self, frame: Frame, channels: Channels = "rgb") -> Pixels:
         """Gray, cropped and downsampled by area: all that the model sees of the frame."""
         crop = self.cropped(to_gray(frame, channels))
-        return cast(Pixels, cv2.resize(crop, self.size, interpolation=cv2.INTER_AREA))
+        (height, width), (columns, rows) = crop.shape, self.size
+        if width % columns == height % rows == 0:
+            return cast(Pixels, cv2.resize(crop, self.size, interpolation=cv2.INTER_AREA))
+        # At other ratios OpenCV takes up to four times as long as these two products.
+        means = area_weights(height, rows).T.dot(crop.astype(np.float32)).dot(area_weights(width, columns))
+        return cast(Pixels, cv2.convertScaleAbs(means, None, 1.0, TIE_BREAK))
 
     def vectors(self, reduced: Pixels | Floats) -> Floats:
         """A stack of reduced frames, normalised and flattened to one row each."""
@@ -85,6 +93,16 @@ class FeatureSpec:
     def _normalised(self, plane: Floats) -> Floats:
         if not self.standardise:
             return plane / 255
-        centred: Floats = plane - np.add.reduce(plane, 1, keepdims=True) / plane.shape[1]
-        centred /= np.sqrt(np.vecdot(centred, centred)[:, None] / plane.shape[1] + NOISE_FLOOR**2)
+        # With few and simple calls: for one frame, each costs more than its arithmetic.
+        averaging = area_weights(plane.shape[1], 1)
+        centred: Floats = plane - plane.dot(averaging)
+        centred /= np.sqrt(np.square(centred).dot(averaging) + _NOISE_VARIANCE)
         return centred
+
+
+@lru_cache(maxsize=32)
+def area_weights(before: int, after: int) -> Floats:
+    """How much of each of `after` pixels in a line comes from each of `before`: one column for each."""
+    bounds, starts = np.linspace(0, before, after + 1), np.arange(before)[:, None]
+    overlaps = np.diff((bounds - starts).clip(0, 1))
+    return (overlaps * (after / before)).astype(np.float32)

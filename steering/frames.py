@@ -16,8 +16,10 @@ Frame: TypeAlias = bytes | Pixels  # JPEG or PNG bytes, or an array: height x wi
 Channels: TypeAlias = Literal["rgb", "bgr", "rgba", "bgra"]
 
 MAX_PIXELS = 4096 * 2304  # above 4K video; checked before decoding, as a tiny file can claim any size
+MAX_SIDE = 8192
 MAX_FRAME_BYTES = 16 * 2**20  # twice a raw 1920x1080 BGRA frame
 
+_ENCODED = (bytes, bytearray, memoryview)
 _JPEG_START, _PNG_START = b"\xff\xd8", b"\x89PNG\r\n\x1a\n"
 _TO_GRAY = {
     "rgb": cv2.COLOR_RGB2GRAY,
@@ -29,22 +31,23 @@ _TO_GRAY = {
 
 def to_gray(frame: Frame, channels: Channels = "rgb") -> Pixels:
     """The frame as a height x width array. `channels` is the order of a colour array's last axis."""
-    if isinstance(frame, bytes | bytearray | memoryview):
+    if isinstance(frame, _ENCODED):
         return _decode(bytes(frame), "GRAY")
     if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8:
         kind = f"{frame.dtype} array" if isinstance(frame, np.ndarray) else type(frame).__name__
         raise FrameError(f"the frame is a {kind}; pass JPEG or PNG bytes, or a uint8 array")
     if channels not in _TO_GRAY:
         raise FrameError(f"unknown channel order {channels!r}; use one of {', '.join(_TO_GRAY)}")
-    if frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (len(channels),)):
+    shape, depth = frame.shape, frame.shape[2:]
+    if len(shape) < 2 or depth not in ((), (1,), (len(channels),)):
         raise FrameError(
-            f"the array's shape is {frame.shape}; pass height x width for gray, or height x width x "
+            f"the array's shape is {shape}; pass height x width for gray, or height x width x "
             f"{len(channels)} for {channels.upper()}, or name another order with channels="
         )
-    _check_size(frame.shape[1], frame.shape[0])
-    if frame.shape[2:] == (len(channels),):
+    _check_size(shape[1], shape[0])
+    if depth == (len(channels),):
         return cast(Pixels, cv2.cvtColor(frame, _TO_GRAY[channels]))
-    return frame.reshape(frame.shape[:2])
+    return frame[..., 0] if depth else frame
 
 
 def to_rgb(frame: Frame) -> Pixels:
@@ -97,5 +100,8 @@ def _decode_png(data: bytes, colorspace: str) -> Pixels:
 
 
 def _check_size(width: int, height: int) -> None:
-    if not 0 < width * height <= MAX_PIXELS:
-        raise FrameError(f"the frame is {width}x{height}; it must have from 1 to {MAX_PIXELS:,} pixels")
+    if not (0 < width * height <= MAX_PIXELS and max(width, height) <= MAX_SIDE):
+        raise FrameError(
+            f"the frame is {width}x{height}; it must have from 1 to {MAX_PIXELS:,} pixels, "
+            f"and no side over {MAX_SIDE:,}"
+        )

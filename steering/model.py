@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, TypeAlias
 
 import cv2
@@ -22,10 +22,13 @@ Pace: TypeAlias = Literal["speed", "throttle"]
 
 BLANK_SPREAD = 1.5  # gray levels; a reduced frame flatter than this shows nothing to steer by
 MAX_SPEED = 1000.0  # m/s; anything faster is a broken speedometer
+_ZERO = np.zeros(
+    (), np.float32
+)  # NumPy takes longer to convert a Python 0 than to apply a small layer's ReLU
 
 
 def activate(values: Floats, activation: Activation) -> Floats:
-    result: Floats = np.maximum(values, 0) if activation == "relu" else 0.5 + 0.5 * np.tanh(0.5 * values)
+    result: Floats = np.maximum(values, _ZERO) if activation == "relu" else 0.5 + 0.5 * np.tanh(0.5 * values)
     return result
 
 
@@ -35,8 +38,14 @@ def softmax(logits: Floats) -> Floats:
     return result
 
 
+@cache
 def bin_centres(bins: int) -> Floats:
     return np.linspace(-1, 1, bins, dtype=np.float32)
+
+
+@cache
+def _bin_powers(bins: int) -> Floats:
+    return np.vander(bin_centres(bins), 3, increasing=True).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -59,9 +68,21 @@ class Wiring:
         column = np.asarray(speeds, np.float32)[:, None] / np.float32(self.speed_unit)
         return np.concatenate((centred, column), axis=1)
 
+    def moments(self, outputs: Floats) -> Floats:
+        """For each row, the bins' total weight, and the weighted sums of their angles and squared angles."""
+        logits = outputs[:, : self.bins]
+        sums: Floats = np.exp(logits - np.maximum.reduce(logits, 1, keepdims=True)).dot(
+            _bin_powers(self.bins)
+        )
+        return sums
+
     def angles(self, outputs: Floats) -> Floats:
         """Not yet held to -1..1."""
-        return softmax(outputs[:, : self.bins]) @ bin_centres(self.bins) if self.bins else outputs[:, 0]
+        if not self.bins:
+            return outputs[:, 0]
+        weight, angle, _ = self.moments(outputs).T
+        means: Floats = angle / weight
+        return means
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,19 +142,21 @@ class Model:
         wiring = self.wiring
         if wiring.uses_speed and (speed is None or not abs(speed) <= MAX_SPEED):
             raise FrameError(f"this model needs the car's speed in m/s with each frame, and got {speed}")
-        outputs = self.outputs(wiring.inputs(self.centred(reduced[None]), [speed or 0.0]))
-        angle, pace = float(wiring.angles(outputs)[0]), float(outputs[0, -1])
-        unfamiliarity = float(self.unfamiliarity(reduced[None])[0])
+        stack = reduced[None]
+        outputs = self.outputs(wiring.inputs(self.centred(stack), [speed or 0.0]))
+        angle, pace, spread = outputs.item(0), outputs.item(-1), None
+        if wiring.bins:  # in plain floats from here, as each NumPy call costs more than its sums
+            weight, angles, squares = wiring.moments(outputs)[0].tolist()
+            angle = angles / weight
+            spread = math.sqrt(max(squares / weight - angle**2, 0.0))
+        unfamiliarity = self.unfamiliarity(stack).item()
         if not math.isfinite(angle + pace + unfamiliarity):
             raise FrameError("the model's answer is not finite; train it again")
-        spread = None
-        if wiring.bins:
-            spread = math.sqrt(softmax(outputs[0, : wiring.bins]) @ (bin_centres(wiring.bins) - angle) ** 2)
         return Prediction(
             min(max(angle, -1.0), 1.0),
             self.id,
             unfamiliarity,
-            float(cv2.meanStdDev(reduced)[1][0, 0]) < BLANK_SPREAD,
+            cv2.meanStdDev(reduced)[1].item() < BLANK_SPREAD,
             spread,
             max(pace * wiring.speed_unit, 0.0) if wiring.pace == "speed" else None,
             min(max(pace, -1.0), 1.0) if wiring.pace == "throttle" else None,
@@ -155,6 +178,7 @@ class Model:
 
     def outputs(self, inputs: Floats) -> Floats:
         for weights, biases in self.layers[:-1]:
-            inputs = activate(inputs @ weights + biases, self.wiring.activation)
+            inputs = activate(inputs.dot(weights) + biases, self.wiring.activation)
         weights, biases = self.layers[-1]
-        return inputs @ weights + biases
+        outputs: Floats = inputs.dot(weights) + biases
+        return outputs

@@ -3,12 +3,11 @@
 from itertools import count
 from typing import Any
 
-import cv2
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from steering.features import NOISE_FLOOR, FeatureSpec
+from steering.features import NOISE_FLOOR, TIE_BREAK, FeatureSpec, area_weights
 from steering.model import Model, bin_centres
 
 OPSET, IR_VERSION = 17, 8  # old enough for the runtimes on small boards
@@ -69,8 +68,10 @@ def _vector(node: _Graph, spec: FeatureSpec) -> str:
     (top, bottom), (columns, rows) = spec.crop, spec.size
     crop = node("Cast", node("Slice", "frame", [top], [bottom]), to=TensorProto.FLOAT)
     gray = node("Round", node("MatMul", crop, GRAY_WEIGHTS))
-    narrow = node("MatMul", gray, _area_weights(spec.camera[0], columns).T)
-    reduced = node("Round", node("MatMul", _area_weights(bottom - top, rows), narrow))
+    narrow = node("MatMul", gray, area_weights(spec.camera[0], columns))
+    reduced = node(
+        "Round", node("Add", node("MatMul", area_weights(bottom - top, rows).T, narrow), TIE_BREAK)
+    )
     planes = []
     for name in spec.planes:
         plane = node("Reshape", reduced if name == "gray" else _edges(node, reduced), [-1])
@@ -92,8 +93,3 @@ def _edges(node: _Graph, reduced: str) -> str:
     return node(
         "Sqrt", node("Abs", node("Concat", *(node("Pad", slant, [0, 0, 1, 1]) for slant in slants), axis=0))
     )
-
-
-def _area_weights(before: int, after: int) -> np.ndarray:
-    """Downsampling by area is linear, so OpenCV's own weights are its result for an identity matrix."""
-    return cv2.resize(np.eye(before, dtype=np.float32), (before, after), interpolation=cv2.INTER_AREA)

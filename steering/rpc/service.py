@@ -205,7 +205,7 @@ class Service:
             reduced = wire.reduced_frame(request, model.spec)
             reduced_at = time.perf_counter()
             prediction = model.predict_reduced(reduced, wire.speed_in(request))
-            reply.prediction.CopyFrom(wire.prediction_message(prediction))
+            wire.put_prediction(prediction, reply)
         except DecodeError:
             reply.error.message = (
                 "the message is not a PredictRequest; generate the client from steering.proto"

@@ -19,6 +19,7 @@ _LAYOUTS: dict[int, tuple[Channels, int]] = {  # order, and bytes a pixel
     pb.RawImage.RGBA: ("rgba", 4),
     pb.RawImage.BGRA: ("bgra", 4),
 }
+_OPTIONAL = ("spread", "target_speed", "throttle")
 
 
 class RecipeChanged(FrameError):
@@ -68,15 +69,13 @@ def _pixels(data: bytes, *shape: int) -> Pixels:
         raise FrameError(f"{len(data):,} bytes do not make pixels of shape {shape}") from None
 
 
-def prediction_message(prediction: Prediction) -> pb.Prediction:
-    return pb.Prediction(
-        steering=prediction.steering,
-        unfamiliarity=prediction.unfamiliarity,
-        blank=prediction.blank,
-        spread=prediction.spread,
-        target_speed=prediction.target_speed,
-        throttle=prediction.throttle,
-    )
+def put_prediction(prediction: Prediction, reply: pb.PredictReply) -> None:
+    message = reply.prediction
+    message.steering, message.unfamiliarity = prediction.steering, prediction.unfamiliarity
+    message.blank = prediction.blank
+    for name in _OPTIONAL:
+        if (value := getattr(prediction, name)) is not None:
+            setattr(message, name, value)
 
 
 def prediction_in(reply: pb.PredictReply) -> Prediction:

@@ -82,7 +82,9 @@ def _pairs(logs: Sequence[DriveLog]) -> Iterator[Pair]:
     shape = None
     for log in logs:
         rows, period = log.rows, labels.period_of(log)
-        turned_by = np.array([row.steering if row.applied is None else row.applied for row in rows], np.float32)
+        turned_by = np.array(
+            [row.steering if row.applied is None else row.applied for row in rows], np.float32
+        )
         steering = labels.smoothed(turned_by, rows, period)
         for index in spots[(spots >= 0) & (spots < len(rows) - 1)]:
             with suppress(OSError, ValueError, FrameError):  # damage is counted when the log is decoded

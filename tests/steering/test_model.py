@@ -2,6 +2,7 @@ import json
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -41,6 +42,13 @@ def test_downsampling_averages_the_crop_by_area():
     gray = np.random.default_rng(0).integers(0, 256, (12, 16), np.uint8)
     reduced = steering.FeatureSpec((16, 12), (3, 12), (4, 3)).reduce(gray)
     assert reduced == pytest.approx(gray[3:].reshape(3, 3, 4, 4).mean(axis=(1, 3)), abs=0.51)
+
+
+def test_at_a_ratio_that_is_not_whole_it_agrees_with_opencv():
+    gray = np.random.default_rng(0).integers(0, 256, (120, 160), np.uint8)
+    reduced = steering.FeatureSpec((160, 120), (43, 120), (64, 16)).reduce(gray)
+    reference = cv2.resize(gray[43:].astype(np.float32), (64, 16), interpolation=cv2.INTER_AREA)
+    assert reduced == pytest.approx(reference, abs=0.51)
 
 
 def test_standardising_makes_exposure_matter_little():

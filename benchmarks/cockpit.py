@@ -1,6 +1,6 @@
 """What an open cockpit page adds to the drive loop's median latency.
 
-    python benchmarks/cockpit.py [--rounds N]
+    python -m benchmarks.cockpit [--rounds N]
 
 One real-time drive of `track` through the daemon, with a page in headless Chromium opened and closed in
 turn, so that a drift in the machine's speed falls on both alike. Needs the test extra, and chromium on PATH.

@@ -1,4 +1,4 @@
-"""Where a round trip's time goes, and why a camera's pace slows it. Run: python -m benchmarks.microseconds LOG
+"""Where a round trip's time goes. Run: python -m benchmarks.microseconds LOG
 
 LOG holds JPEGs. Needs Linux, for processes that run only when a core would otherwise be idle.
 """

@@ -21,6 +21,7 @@ from pathlib import Path
 import cv2
 from threadpoolctl import threadpool_limits
 
+from simulator_client.loop import DriveLoop
 from simulator_client.scoring import Episode
 from simulator_client.trip import Trip
 from steering.address import join_address, split_address
@@ -39,7 +40,7 @@ class Fleet:
     def drive(
         self, trip: Trip, seeds: Sequence[int], model: Model | None = None, bring_back: Path | None = None
     ) -> Iterator[Episode]:
-        """In the order of `seeds`. With `bring_back`, each episode is recorded as a drive in that folder."""
+        """In the order of `seeds`. With `bring_back`, each is recorded there, up to any departure."""
         job, weights = trip.to_json(), model_to_bytes(model) if model else b""
         results = [self._executor.submit(_drive, job, seed, weights, bool(bring_back)) for seed in seeds]
         for seed in seeds:
@@ -69,6 +70,11 @@ def _local_processes(count: int) -> Iterator[Executor]:
     before = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
     try:
+        # Workers inherit this, so Ctrl-C is the parent's alone to handle, even while they start up.
+        interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        for _ in range(count):
+            pool.submit(int)
+        signal.signal(signal.SIGINT, interrupt)
         yield pool
     finally:
         for process in set(multiprocessing.active_children()) - before:
@@ -101,7 +107,7 @@ def _start_worker() -> None:
             parent.join()
             os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # for Windows, where it is not inherited
     threading.Thread(target=follow_parent, daemon=True).start()
     logging.disable(logging.WARNING)  # the summary counts failsafe and crawling for all episodes
     cv2.setNumThreads(1)
@@ -116,8 +122,17 @@ def _drive(job: str, seed: int, weights: bytes, bring_back: bool) -> tuple[str, 
         closing(trip.open_simulator()) as simulator,
     ):
         with (replace(trip, record=scratch) if bring_back else trip).loop(simulator, model) as loop:
+            if bring_back:
+                _stop_at_first_departure(loop)
             episode = loop.run(seed)
         with zipfile.ZipFile(packed, "w") as archive:
             for file in Path(scratch).glob("*/*"):
                 archive.write(file, file.name)
     return json.dumps(vars(episode)), packed.getvalue()
+
+
+def _stop_at_first_departure(loop: DriveLoop) -> None:
+    """Off the road, the teacher steers by what the camera cannot see, and its labels would do harm."""
+    departed = threading.Event()
+    loop.watchers.append(lambda step: departed.set() if step.observation.progress.departures else None)
+    loop.should_stop = departed.is_set

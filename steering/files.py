@@ -12,6 +12,8 @@ from steering.errors import SteeringError
 def write_atomically(path: Path, data: bytes) -> None:
     """Readers see the old file or the new one, whole, even after a power cut."""
     path = path.resolve()  # write through a symbolic link, and not over it
+    if path.exists() and not path.is_file():  # such as /dev/null, which would be replaced
+        raise SteeringError(f"{path} is not a regular file; choose another name")
     scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         with scratch.open("xb") as file:

@@ -56,7 +56,10 @@ class Wiring:
     bins: int = 0  # 0: the first output is the angle. Otherwise the first `bins` are logits over angles.
     pace: Pace | None = None  # what the last output is, if there is one more
     uses_speed: bool = False  # the last input is the measured speed
-    speed_unit: float = 1.0  # m/s that an input or output of 1 stands for
+    speed_zero: float = 0.0  # m/s that an input of 0 stands for...
+    speed_unit: float = 1.0  # ...and how much more for each 1
+    pace_zero: float = 0.0  # the same for the pace output
+    pace_unit: float = 1.0
 
     @property
     def outputs(self) -> int:
@@ -65,7 +68,7 @@ class Wiring:
     def inputs(self, centred: Floats, speeds: Floats | list[float] | None) -> Floats:
         if not self.uses_speed:
             return centred
-        column = np.asarray(speeds, np.float32)[:, None] / np.float32(self.speed_unit)
+        column = (np.asarray(speeds, np.float32)[:, None] - self.speed_zero) / self.speed_unit
         return np.concatenate((centred, column), axis=1)
 
     def moments(self, outputs: Floats) -> Floats:
@@ -109,7 +112,7 @@ class Model:
                 self.familiarity.usual.shape * 2 == self.familiarity.whitening.shape == (measures, measures)
             )
         sound &= wiring.activation in ("relu", "sigmoid") and wiring.pace in (None, "speed", "throttle")
-        sound &= type(wiring.bins) is int and wiring.bins >= 0 and 0 < wiring.speed_unit <= MAX_SPEED
+        sound &= type(wiring.bins) is int and wiring.bins >= 0 and wiring.speed_unit > 0
         if not sound or width != wiring.outputs:
             raise SteeringError("the model's layers do not fit its recipe")
         if not all(np.isfinite(tensor).all() for tensor in self.tensors().values()):
@@ -144,7 +147,7 @@ class Model:
             raise FrameError(f"this model needs the car's speed in m/s with each frame, and got {speed}")
         stack = reduced[None]
         outputs = self.outputs(wiring.inputs(self.centred(stack), [speed or 0.0]))
-        angle, pace, spread = outputs.item(0), outputs.item(-1), None
+        angle, pace, spread = outputs.item(0), wiring.pace_zero + wiring.pace_unit * outputs.item(-1), None
         if wiring.bins:  # in plain floats from here, as each NumPy call costs more than its sums
             weight, angles, squares = wiring.moments(outputs)[0].tolist()
             angle = angles / weight
@@ -158,7 +161,7 @@ class Model:
             unfamiliarity,
             cv2.meanStdDev(reduced)[1].item() < BLANK_SPREAD,
             spread,
-            max(pace * wiring.speed_unit, 0.0) if wiring.pace == "speed" else None,
+            max(pace, 0.0) if wiring.pace == "speed" else None,
             min(max(pace, -1.0), 1.0) if wiring.pace == "throttle" else None,
         )
 

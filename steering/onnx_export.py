@@ -42,7 +42,9 @@ def to_onnx(model: Model) -> onnx.ModelProto:
     values = node("Sub", _vector(node, model.spec), model.mean)
     if wiring.uses_speed:
         inputs.append(helper.make_tensor_value_info("speed", TensorProto.FLOAT, [1]))
-        values = node("Concat", values, node("Div", "speed", wiring.speed_unit), axis=0)
+        values = node(
+            "Concat", values, node("Div", node("Sub", "speed", wiring.speed_zero), wiring.speed_unit), axis=0
+        )
     for index, (weights, biases) in enumerate(model.layers):
         values = node(wiring.activation.capitalize(), values) if index else values
         values = node("Add", node("MatMul", values, weights), biases)
@@ -51,11 +53,12 @@ def to_onnx(model: Model) -> onnx.ModelProto:
     if wiring.bins:
         angle = node("MatMul", node("Softmax", angle), bin_centres(wiring.bins)[:, None])
     outputs = [node("Clip", angle, -1.0, 1.0, name="steering")]
-    if wiring.pace == "speed":
-        pace = node("Mul", node("Gather", values, [-1]), wiring.speed_unit)
-        outputs.append(node("Relu", pace, name="target_speed"))
-    elif wiring.pace == "throttle":
-        outputs.append(node("Clip", node("Gather", values, [-1]), -1.0, 1.0, name="throttle"))
+    if wiring.pace:
+        pace = node("Add", node("Mul", node("Gather", values, [-1]), wiring.pace_unit), wiring.pace_zero)
+        if wiring.pace == "speed":
+            outputs.append(node("Relu", pace, name="target_speed"))
+        else:
+            outputs.append(node("Clip", pace, -1.0, 1.0, name="throttle"))
 
     results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1]) for name in outputs]
     graph = helper.make_graph(node.nodes, f"steering-{model.id}", inputs, results, node.constants)

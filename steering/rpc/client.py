@@ -48,16 +48,16 @@ class Client:
         with self._lock:
             if self._closed:
                 raise DaemonError("this client is closed; make a new one")
-            if self._stream:
-                try:
-                    return self._stream.predict(frame, speed, channels)
-                except DaemonError:
-                    stream, self._stream = self._stream, None
-                    if stream.timed_out or self._closed:
-                        raise
             # A daemon that restarts, or drops an idle stream, costs no frame: it goes again on a new one.
-            self._stream = _Stream(self._connection)
-            return self._stream.predict(frame, speed, channels)
+            while True:
+                is_new = self._stream is None
+                stream = self._stream = self._stream or _Stream(self._connection)
+                try:
+                    return stream.predict(frame, speed, channels)
+                except DaemonError:
+                    self._stream = None
+                    if is_new or stream.timed_out or self._closed:
+                        raise
 
     def explain(self, frame: Frame, speed: float | None = None, timeout: float | None = None) -> Explanation:
         """What the model sees in the frame, and which pixels move it. It holds up no `predict`."""

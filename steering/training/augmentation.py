@@ -39,7 +39,7 @@ class Warp:
     @property
     def largest_shift(self) -> float:
         """In camera heights."""
-        return min(MAX_SHIFT / self.aim, MAX_SHIFT_HEIGHTS)
+        return MAX_SHIFT / max(self.aim, MAX_SHIFT / MAX_SHIFT_HEIGHTS)
 
     def correction(self, shifts: Floats, turns: Floats) -> Floats:
         return self.view.gain * (turns + shifts * self.aim)

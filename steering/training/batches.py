@@ -8,9 +8,11 @@ from steering.drives import DriveLog
 from steering.features import Floats
 from steering.training.augmentation import MAX_TURN, SIDE_CAMERA_SHIFT, Warp, lightings
 from steering.training.dataset import Dataset, Indexes, load_side_strips
+from steering.training.metrics import spread_out
 from steering.training.settings import Settings
 
 WARPED_SHARE = 0.85
+MAX_SIDE_FRAMES = 20_000  # from each side; a longer log has variety enough, and they cost memory
 SIDE_CAMERA_WEIGHT = 0.5
 MAX_BEND_WEIGHT = 4.0  # added for the sharpest; twice the usual steering adds 1
 CORRECTION_SHARE = 0.25  # of the views that a person's corrections get, however few they are...
@@ -29,33 +31,38 @@ class Views:
         """Damaged side-camera pictures are counted in `tally`."""
         self._data, self._warp, self._settings = data, warp, settings
         self._warps = settings.warp and warp.view.gain != 0
+        # A view from above is a game's, where the light never changes.
         stock_rng = np.random.default_rng(settings.seed)
-        self._lightings = lightings(data.spec.size, stock_rng) if settings.relight else None
-        sources = [(rows, data.strips[rows], 0.0)]
-        for side, sign in (("left", 1), ("right", -1)) if self._warps else ():
-            sources.append((*load_side_strips(data, rows, side, tally), sign * SIDE_CAMERA_SHIFT))
-        self._rows = np.concatenate([owners for owners, _, _ in sources])
-        self._strips = np.concatenate([strips for _, strips, _ in sources])
-        self._mounts = np.concatenate(
-            [np.full(len(owners), mount, np.float32) for owners, _, mount in sources]
+        self._lightings = (
+            lightings(data.spec.size, stock_rng)
+            if settings.relight and warp.view.horizon is not None
+            else None
         )
-        self.side_views = len(self._rows) - len(rows)
+        # A source is one camera's picture of one row.
+        self._rows, self._mounts = rows, np.zeros(len(rows), np.float32)
+        self._strips, self._places = data.strips, rows
+        for side, sign in (("left", 1), ("right", -1)) if self._warps else ():
+            owners, strips = load_side_strips(data, spread_out(rows, MAX_SIDE_FRAMES), side, tally)
+            if len(owners):
+                self._rows = np.append(self._rows, owners)
+                self._mounts = np.append(
+                    self._mounts, np.full(len(owners), sign * SIDE_CAMERA_SHIFT, np.float32)
+                )
+                self._places = np.append(self._places, len(self._strips) + np.arange(len(owners)))
+                self._strips = np.concatenate([self._strips, strips])
+        self._cumulative_weights = np.cumsum(self._weights())
 
+    def _weights(self) -> Floats:
         weights = np.where(self._mounts == 0, 1.0, SIDE_CAMERA_WEIGHT)
-        sharpness = np.square(
-            data.targets[self._rows]
-        )  # the sharpest bends are rare, and are where cars leave
+        # The sharpest bends are rare, and are where cars leave the road.
+        sharpness = np.square(self._data.targets[self._rows])
         weights *= 1 + np.minimum(sharpness / (4 * sharpness.mean() + 1e-9), MAX_BEND_WEIGHT)
-        corrections = data.column("correction")[self._rows] > 0
+        corrections = self._data.column("correction")[self._rows] > 0
         if corrections.any():
-            due = (
-                CORRECTION_SHARE
-                / (1 - CORRECTION_SHARE)
-                * weights[~corrections].sum()
-                / weights[corrections].sum()
-            )
-            weights[corrections] *= np.clip(due, 1, MAX_CORRECTION_WEIGHT)
-        self._cumulative_weights = np.cumsum(weights) / weights.sum()
+            due = weights[~corrections].sum() * CORRECTION_SHARE / (1 - CORRECTION_SHARE)
+            weights[corrections] *= np.clip(due / weights[corrections].sum(), 1, MAX_CORRECTION_WEIGHT)
+        weights /= weights.sum()
+        return weights
 
     def order(self, count: int, rng: np.random.Generator) -> Indexes:
         """Sources for `count` views, shuffled, with each as near to its due share as whole numbers allow."""
@@ -70,7 +77,7 @@ class Views:
                 rng.random(count) < WARPED_SHARE
             )
             shifts, turns = shifts * (mounts == 0) * self._warp.largest_shift, turns * MAX_TURN
-            views = self._warp.apply(self._strips[sources], shifts, turns)
+            views = self._warp.apply(self._strips[self._places[sources]], shifts, turns)
             steering = (steering + self._warp.correction(shifts + mounts, turns)).clip(-1, 1)
         else:
             views = self._data.reduced[rows].astype(np.float32)

@@ -35,48 +35,53 @@ class Dataset:
 
 def load_dataset(logs: Sequence[DriveLog], spec: FeatureSpec, settings: Settings) -> Dataset:
     """Rows whose picture is damaged leave their log, and are counted there."""
-    wide = _wide(spec)
-
-    def keep(_row: Row, data: bytes, gray: Pixels) -> tuple[Pixels, Pixels, bytes] | None:
-        fits = spec.fits(gray.shape[1], gray.shape[0])
-        return (spec.reduce(gray), wide.reduce(gray), digest(data)) if fits else None
-
-    frames, driven, targets, drives = [], [], [], [np.array([-1])]
-    for log in logs:
-        frames += [frame for frame in decode_rows(log, keep) if frame]
-        if not log.rows or not log.size:
-            continue
-        if not spec.fits(*log.size):
-            sizes = "{}x{} pictures, another shape than {}x{}".format(*log.size, *spec.camera)
-            raise SteeringError(f"{log.path} has {sizes}; a model is for one camera, so use its logs only")
+    (reduced, strips), digests = _decode(logs, (spec, _wide(spec)))
+    require_rows(logs)
+    driven, targets, drives = [], [], [np.array([-1])]
+    for log in filter(lambda log: log.rows, logs):
         period = labels.period_of(log)
         driven.append(labels.labels_of(log.rows, period, settings.lead))
         pulsed = settings.smooth and labels.is_pulsed(log.rows)
         targets.append(labels.smoothed(driven[-1], log.rows, period) if pulsed else driven[-1])
         drives.append(np.array([row.drive for row in log.rows]) + drives[-1].max() + 1)
-    require_rows(logs)
-    reduced, strips, digests = zip(*frames, strict=True)
     rows = [row for log in logs for row in log.rows]
     columns = np.concatenate(driven), np.concatenate(targets), np.concatenate(drives[1:])
-    return Dataset(spec, rows, np.array(reduced), np.array(strips), list(digests), *columns)
+    return Dataset(spec, rows, reduced, strips, digests, *columns)
 
 
 def load_side_strips(data: Dataset, chosen: Indexes, side: str, tally: DriveLog) -> tuple[Indexes, Pixels]:
     """Those of the chosen rows that have a sound "left" or "right" picture, and its strip."""
-    wide = _wide(data.spec)
     owners = [index for index in chosen.tolist() if getattr(data.rows[index], side)]
     rows = [replace(data.rows[index], image=getattr(data.rows[index], side)) for index in owners]
     owner_of = {id(row): index for row, index in zip(rows, owners, strict=True)}
-
-    def keep(row: Row, _data: bytes, gray: Pixels) -> tuple[int, Pixels] | None:
-        return (owner_of[id(row)], wide.reduce(gray)) if wide.fits(gray.shape[1], gray.shape[0]) else None
-
     log = DriveLog(tally.path, tally.format, rows)
-    found = [pair for pair in decode_rows(log, keep) if pair]
+    (strips,), _ = _decode([log], [_wide(data.spec)])
     for reason, skip in log.skipped.items():
         tally.skip(f"side camera: {reason}", skip.example, skip.count)
-    strips = np.array([strip for _, strip in found], np.uint8).reshape(-1, *data.strips.shape[1:])
-    return np.array([index for index, _ in found], np.intp), strips
+    return np.array([owner_of[id(row)] for row in log.rows], np.intp), strips
+
+
+def _decode(logs: Sequence[DriveLog], specs: Sequence[FeatureSpec]) -> tuple[list[Pixels], list[bytes]]:
+    """A stack of reduced frames for each spec, written in place so that a long log is held only once."""
+    place_of = {id(row): place for place, row in enumerate(row for log in logs for row in log.rows)}
+    stacks = [np.empty((len(place_of), *spec.size[::-1]), np.uint8) for spec in specs]
+
+    def keep(row: Row, data: bytes, gray: Pixels) -> bytes:
+        for spec, stack in zip(specs, stacks, strict=True):
+            if spec.fits(gray.shape[1], gray.shape[0]):  # if not, the row is dropped or its log refused
+                stack[place_of[id(row)]] = spec.reduce(gray)
+        return digest(data)
+
+    digests: list[bytes] = []
+    for log in logs:
+        digests += decode_rows(log, keep)
+        if log.size and not specs[0].fits(*log.size):
+            sizes = "{}x{} pictures, another shape than {}x{}".format(*log.size, *specs[0].camera)
+            raise SteeringError(f"{log.path} has {sizes}; a model is for one camera, so use its logs only")
+    for place, row in enumerate(row for log in logs for row in log.rows):  # close the gaps of dropped rows
+        for stack in stacks:
+            stack[place] = stack[place_of[id(row)]]
+    return [stack[: len(digests)] for stack in stacks], digests
 
 
 def digest(image_file: bytes) -> bytes:

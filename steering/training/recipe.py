@@ -36,14 +36,19 @@ def choose_wiring(data: Dataset, settings: Settings) -> Wiring:
     speeds = data.column("speed")
     pace: Pace | None = None
     if settings.learn_pace:
-        pace = "throttle" if np.isnan(paces_of(data, "speed")).any() else "speed"
-    return Wiring(
-        settings.activation,
-        settings.bins if settings.kind == "mlp" and settings.loss in ON_BINS else 0,
-        pace,
-        settings.use_speed,
-        speed_unit=float(np.clip(np.nan_to_num(speeds).mean() / 2, 0.1, 100)),
-    )
+        # Given its measured speed and asked for the same, a model would copy it, and never pull away.
+        wanted = data.column("target_speed") if settings.use_speed else paces_of(data, "speed")
+        pace = "throttle" if np.isnan(wanted).any() else "speed"
+    bins = settings.bins if settings.kind == "mlp" and settings.loss in ON_BINS else 0
+    speed_scale = _scale(speeds) if settings.use_speed else (0.0, 1.0)
+    pace_scale = _scale(paces_of(data, pace)) if pace else (0.0, 1.0)
+    return Wiring(settings.activation, bins, pace, settings.use_speed, *speed_scale, *pace_scale)
+
+
+def _scale(values: Floats) -> tuple[float, float]:
+    """A zero and a unit that give them a spread of 2, so that one number counts among a thousand pixels."""
+    known = np.nan_to_num(values)  # a missing one is reported where it is used
+    return float(known.mean()), float(max(known.std() / 2, abs(known.mean()) / 20, 1e-3))
 
 
 def paces_of(data: Dataset, pace: Pace) -> Floats:
@@ -63,7 +68,7 @@ def targets_pace(data: Dataset, wiring: Wiring) -> Floats:
         raise SteeringError(
             f"there is no {wiring.pace} to learn at {row.source}:{row.line}; leave out --learn-pace"
         )
-    return paces[:, None] / np.float32(wiring.speed_unit if wiring.pace == "speed" else 1)
+    return (paces[:, None] - wiring.pace_zero) / wiring.pace_unit
 
 
 def _camera_size(logs: Sequence[DriveLog]) -> tuple[int, int]:

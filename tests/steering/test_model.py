@@ -18,7 +18,15 @@ WIRINGS = [
     {},
     {"hidden": ()},
     {"hidden": (8, 8), "activation": "sigmoid", "bins": 9, "pace": "throttle"},
-    {"uses_speed": True, "pace": "speed", "speed_unit": 5.0, "planes": ("gray",)},
+    {
+        "uses_speed": True,
+        "pace": "speed",
+        "speed_zero": 1.0,
+        "speed_unit": 5.0,
+        "pace_zero": 9.0,
+        "pace_unit": 2.0,
+        "planes": ("gray",),
+    },
 ]
 
 

@@ -100,8 +100,12 @@ def test_each_kind_of_learner_beats_the_baselines(keyboard_log, changes):
 def test_pace_and_speed_are_opt_in(trained, keyboard_log):
     frame = trained.data.reduced[500]
     assert trained.model.predict_reduced(frame).target_speed is None
-    model = train(read_logs([keyboard_log]), replace(QUICK, learn_pace=True, use_speed=True)).model
-    assert model.predict_reduced(frame, 7.0).target_speed == pytest.approx(7, abs=1)
+    paced = train(read_logs([keyboard_log]), replace(QUICK, learn_pace=True)).model
+    assert paced.predict_reduced(frame).target_speed == pytest.approx(7, abs=1)
+    with_speed = train(read_logs([keyboard_log]), replace(QUICK, learn_pace=True, use_speed=True)).model
+    assert (
+        with_speed.predict_reduced(frame, 0.0).throttle > with_speed.predict_reduced(frame, 7.0).throttle > 0
+    )
 
 
 def test_starting_from_a_model_keeps_its_recipe_and_its_skill(trained, keyboard_log):

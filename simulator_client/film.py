@@ -83,7 +83,7 @@ class Film:
 
     def _compose(self, step: Step) -> Pixels:
         observation, explanation = step.observation, None
-        if self._explain and not step.state.failsafe:
+        if self._explain and step.decision:  # a daemon that has not just answered could hold up the car
             with suppress(SteeringError):  # the film goes on without the daemon
                 explanation = self._explain(observation.frame, observation.speed)
                 self._view = explanation.view

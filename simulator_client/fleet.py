@@ -30,6 +30,7 @@ from steering.errors import SteeringError, missing_extra
 from steering.model import Model
 from steering.model_file import model_from_bytes, model_to_bytes
 
+MAX_PROCESSES = 60  # about the most that Windows can wait on
 CLUSTER_TIMEOUT = 10  # s to find the scheduler, and again to find a worker
 
 
@@ -60,7 +61,9 @@ class Fleet:
 def open_fleet(cluster: str | None = None, side_by_side: bool = True) -> Iterator[Fleet]:
     """A simulator that is one program or one car cannot run `side_by_side`."""
     with (
-        _cluster(cluster) if cluster else _local_processes(usable_cores() if side_by_side else 1) as executor
+        _cluster(cluster)
+        if cluster
+        else _local_processes(min(usable_cores(), MAX_PROCESSES) if side_by_side else 1) as executor
     ):
         yield Fleet(executor)
 

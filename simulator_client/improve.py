@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from simulator_client.disturbance import Troubles
@@ -20,6 +20,7 @@ from steering.training import Settings, train
 VERSION = 1
 # Far from the seeds that people type, so that the tracks they test on are ones it has never seen.
 FIRST_SEED, SEEDS_PER_RUN = 10_000_000, 100_000
+LATER_EPOCHS = 8
 TEACHER_TROUBLES = Troubles(wander=0.15)  # a teacher that never strays never shows the way back
 MODEL_TROUBLES = Troubles(wander=0.1)
 
@@ -29,7 +30,7 @@ class Plan:
     sim: str
     settings: Settings
     rounds: int  # of DAgger, after the teacher's own laps
-    episodes: int  # recorded in each round; half as many others score it
+    episodes: int  # recorded in each round; a quarter as many others score it
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Round:
 
     @property
     def merit(self) -> tuple[float, ...]:
-        return self.completed, round(self.score, 1), -(self.mean_offset or 0)
+        return self.completed, round(self.score, 1), -round(self.mean_offset or 0, 1)
 
 
 class Improver:
@@ -68,9 +69,9 @@ class Improver:
         for number in range(self._plan.rounds + 1):
             name = f"round-{number}"
             self._record(name, number, driver)
-            driver = self._train(name, number)
+            driver = self._train(name, number, driver)
             scored.append((driver, self._score(name, driver)))
-        best = max(scored, key=lambda pair: pair[1].merit)
+        best = max(scored[::-1], key=lambda pair: pair[1].merit)  # on a tie, the one that has seen more
         return *best, [result for _, result in scored]
 
     def _claim_folder(self) -> None:
@@ -109,19 +110,25 @@ class Improver:
             )
         unfinished.rename(laps)
 
-    def _train(self, name: str, number: int) -> Model:
+    def _train(self, name: str, number: int, last: Model | None) -> Model:
         path = self._folder / f"{name}.safetensors"
         if not path.exists():
             logs = read_logs([self._folder / f"round-{each}" for each in range(number + 1)])
-            report = lambda _, done: self._on_progress(f"Round {number}, training", done)  # noqa: E731
-            save_model(train(logs, self._plan.settings, start=self._start, on_progress=report).model, path)
+            settings = self._plan.settings
+            if last:  # it knows most of this already
+                settings = replace(settings, epochs=settings.epochs or LATER_EPOCHS)
+
+            def report(_stage: str, done: float) -> None:
+                self._on_progress(f"Round {number}, training", done)
+
+            save_model(train(logs, settings, start=last or self._start, on_progress=report).model, path)
         return load_model(path)
 
     def _score(self, name: str, model: Model) -> Round:
         path = self._folder / f"{name}.json"
         if not path.exists():
-            seeds, episodes = range(self._first_seed, self._first_seed + max(self._plan.episodes // 2, 1)), []
-            for episode in self._fleet.drive(Trip(self._plan.sim), seeds, model):
+            seeds, episodes = range(self._first_seed, self._first_seed + max(self._plan.episodes // 4, 1)), []
+            for episode in self._fleet.drive(Trip(self._plan.sim, troubles=MODEL_TROUBLES), seeds, model):
                 episodes.append(episode)
                 self._on_progress(f"Scoring {name.replace('-', ' ')}", len(episodes) / len(seeds))
             total = summarise(episodes)

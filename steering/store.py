@@ -5,9 +5,10 @@ disk. So a version exists from that moment or not at all, whenever a writer dies
 """
 
 import json
+import logging
 import shutil
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from steering.errors import SteeringError
 from steering.files import read_json, write_atomically
 from steering.model import Model
 from steering.model_file import load_model, save_model
+
+logger = logging.getLogger(__name__)
 
 FORMAT, VERSION = "steering-store", 1
 INDEX = "store.json"
@@ -50,12 +53,20 @@ class Store:
         """When the version was made, from what, and why it was promoted."""
         return read_json(self.version_folder(version) / "record.json")
 
-    def lock(self) -> AbstractContextManager[object]:
-        """Held by every writer, who waits for it. The system lets go of it if the holder dies."""
-        from filelock import FileLock  # the daemon only reads, and skips this import
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Held by every writer. The system lets go of it if the holder dies."""
+        from filelock import FileLock, Timeout  # the daemon only reads, and skips this import
 
         self.folder.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.folder / "lock", is_singleton=True)
+        lock = FileLock(self.folder / "lock", is_singleton=True)
+        try:
+            held = lock.acquire(timeout=0)
+        except Timeout:
+            logger.info("Waiting for another command to finish with %s", self.folder)
+            held = lock.acquire()
+        with held:
+            yield
 
     def add(self, model: Model, record: Mapping[str, object], fill: Callable[[Path], None]) -> int:
         """Make a new version, let `fill` add to its folder, and promote it."""

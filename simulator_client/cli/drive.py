@@ -1,4 +1,5 @@
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -124,7 +125,7 @@ def drive(
             onlooker.status()  # a daemon that is not there is an error now, and a failsafe only later
             explain = partial(onlooker.explain, timeout=deadline / 2000)
         endless = episodes is None and (simulator.endless or view)
-        seeds = range(seed, seed + (episodes or (2**62 if endless else 1)))
+        seeds = range(seed, seed + (episodes or (sys.maxsize if endless else 1)))
         update = stack.enter_context(progress())
         if simulator.lock_step and len(seeds) > 1 and not (view or video or duration or endless):
             _drive_on_all_cores(trip, seeds, results, update)
@@ -182,8 +183,10 @@ def _drive_in_turn(
             shown = time.monotonic()
             update(f"Driving: episode {len(results) + 1}, {live_line(step)}", len(results) / len(seeds))
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, ask_to_stop)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):  # the last two: the terminal has gone
+        number = getattr(signal, name, None)
+        if number and not (name == "SIGHUP" and signal.getsignal(number) is signal.SIG_IGN):  # as by nohup
+            signal.signal(number, ask_to_stop)
     loop.watchers.append(show)
     loop.should_stop = lambda: stop.is_set() or time.monotonic() > end
     for seed in seeds:

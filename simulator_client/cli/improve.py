@@ -31,7 +31,7 @@ from steering.model_file import save_model
 @click.option(
     "--episodes",
     type=click.IntRange(1, 1000),
-    default=12,
+    default=16,
     show_default=True,
     metavar="N",
     help="In each round.",
@@ -61,9 +61,9 @@ def improve(
     options.check_output(out, force)
     start = training_options.starting_model(model, given)
     with closing(open_simulator(sim)) as simulator:
-        if not simulator.has_teacher:
+        if not simulator.has_teacher or sim.startswith("replay:"):
             raise SteeringError(
-                f"{sim} has no teacher; record with `steering drive --pilot human`, then train"
+                f"{sim} has no teacher to drive with; record with `steering drive --pilot human`, then train"
             )
         if simulator.teaches_pace:
             given |= {"learn_pace": True, "use_speed": True}

@@ -66,9 +66,12 @@ def retrain(
             )
         return promotion.Laps(total["completed"], episodes, total["mean_score"])
 
-    settings, drives = training_options.settings_from(given), read_logs(logs, full_lock)
+    opened, settings = Store(store), training_options.settings_from(given)
+    drives = read_logs(
+        logs, full_lock, opened.record(opened.current)["full_lock"] if opened.current else None
+    )
     with progress() as update:
-        verdict = promotion.retrain(drives, Store(store), settings, drive if sim else None, update)
+        verdict = promotion.retrain(drives, opened, settings, drive if sim else None, update)
     document = asdict(verdict) | {"skipped": training_options.skipped_counts(drives)}
     options.show(document, [*training_options.skipped_lines(drives), *_lines(verdict)], as_json)
 

@@ -41,7 +41,7 @@ def evaluate(
     data = load_dataset(drives, loaded.spec, Settings(lead=lead, smooth=False))
     scores = metrics.score(loaded, data, np.arange(len(data.rows)))
     notes = scores.advice()
-    if {log.path.resolve().name for log in drives} & set(loaded.about.get("logs", ())):
+    if {log.name for log in drives} & set(loaded.about.get("logs", ())):
         notes.insert(0, "It was trained on a log of this name, so this error may flatter it.")
     lines = [
         *training_options.model_lines(loaded),

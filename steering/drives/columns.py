@@ -1,19 +1,20 @@
 """Works out what each column of a CSV holds, from its header or else from its rows."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from steering.drives.files import is_picture
-from steering.drives.numerals import ANY, Range, decimal_comma_readings, to_number
+from steering.drives.numerals import ANY, MPH, Range, decimal_comma_readings, to_number
 from steering.errors import SteeringError
 
 CAMERAS = ("image", "left", "right")
 _UDACITY = (*CAMERAS, "steering", "throttle", "brake", "speed")
 _PLAIN = ("image", "steering", "throttle")
-_MPH = 0.44704  # m/s
-_SPEED_UNITS = {"mph": _MPH, "kmh": 1 / 3.6, "kph": 1 / 3.6}
+_SPEED_UNITS = {"mph": MPH, "kmh": 1 / 3.6, "kph": 1 / 3.6}
+_ANGLE_UNITS = {"deg": 1.0, "rad": math.degrees(1)}
 _TIME_UNITS = {"ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _PEDAL: Range = (-1, 1)
 _RANGES: dict[str, Range] = {"throttle": _PEDAL, "brake": (0, 1), "speed": (0, 100)}
@@ -41,7 +42,7 @@ class Columns:
     udacity: bool
     speed_unit: float  # m/s
     time_unit: float  # s
-    in_degrees: bool
+    angle_unit: float | None  # degrees; None if the heading names no unit
 
     def ranges(self, start: int) -> list[Range]:
         """The values that each column from `start` on can hold."""
@@ -85,9 +86,9 @@ def find_columns(index: Path, header: list[str], rows: list[list[str]]) -> Colum
             at["steering"] = 1 - at["image"]
     if "steering" not in at:
         raise SteeringError(f'{index} has no steering column; add a header that calls one "steering"')
-    speed_unit = _SPEED_UNITS.get(units.get("speed", ""), _MPH if udacity and not units.get("speed") else 1)
+    speed_unit = _SPEED_UNITS.get(units.get("speed", ""), MPH if udacity and not units.get("speed") else 1)
     time_unit = _TIME_UNITS.get(units.get("time", ""), 1)
-    return Columns(at, width, udacity, speed_unit, time_unit, units.get("steering", "").startswith("deg"))
+    return Columns(at, width, udacity, speed_unit, time_unit, _ANGLE_UNITS.get(units.get("steering", "")[:3]))
 
 
 def _commonest(values: list[int]) -> int:

@@ -34,7 +34,7 @@ def read_csv(index: Path, listings: Listings) -> DriveLog:
         return log
     header = _header([line for _, line in lines[:_SAMPLE_ROWS]], delimiter, min(map(len, sample)))
     columns = find_columns(index, _split(header, delimiter) if header else [], sample)
-    log.format, log.in_degrees = "udacity" if columns.udacity else PLAIN, columns.in_degrees
+    log.format, log.in_degrees = "udacity" if columns.udacity else PLAIN, bool(columns.angle_unit)
     pictures, source = Pictures(index.parent, listings), str(index)
     # Joining two files leaves the header in the middle as well.
     records = ((line, text) for line, text in lines if text.lstrip("\ufeff") != header)
@@ -134,7 +134,7 @@ def _row(fields: dict[str, str], columns: Columns, pictures: Pictures, source: s
         raise _RowError(BAD_LABEL)
     if (image := pictures.find(name)) is None:
         raise _RowError(MISSING_IMAGE)
-    row = Row(image, steering, source, line)
+    row = Row(image, steering * (columns.angle_unit or 1), source, line)
     throttle, brake, speed, time = (
         to_number(fields.get(key)) for key in ("throttle", "brake", "speed", "time")
     )

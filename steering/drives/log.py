@@ -47,6 +47,12 @@ class DriveLog:
     size: tuple[int, int] | None = None  # width and height of the pictures, once they have been decoded
     in_degrees: bool = False  # the log itself says that its labels were in degrees
 
+    @property
+    def name(self) -> str:
+        """Enough to know it again, without the rest of a user's path. Index files are all named alike."""
+        path = self.path.resolve()
+        return path.name if path.is_dir() else f"{path.parent.name}/{path.name}"
+
     def skip(self, reason: str, example: str, count: int = 1) -> None:
         self.skipped.setdefault(reason, Skip(0, example)).count += count
 

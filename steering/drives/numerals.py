@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 Range = tuple[float, float]
 ANY: Range = (-math.inf, math.inf)
+MPH = 0.44704  # m/s
 BAD_LABEL = "label is missing or not a number"
 
 _WHOLE = re.compile(r"\s*[-+]?(0|[1-9]\d*)([eE][-+]?\d+)?\s*")

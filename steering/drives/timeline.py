@@ -1,7 +1,9 @@
 """Splits a log into drives: stretches in which each row follows straight on from the one before."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import itemgetter
 from statistics import median_low
 
 from steering.drives.log import Row
@@ -19,10 +21,11 @@ def frame_period(rows: Sequence[Row]) -> float | None:
 
 def repair_times(rows: list[Row]) -> None:
     """Puts shuffled rows back in order, and forgets times that no camera could have made."""
-    steps = _time_steps(rows)
-    if len(steps) == len(rows) - 1 and sum(step < 0 for step in steps) > max(3, len(steps) / 3):
+    timed = len(_time_steps(rows)) == len(rows) - 1
+    places = [row.time or 0 if timed else _number_in_name(row.image) for row in rows]
+    if sum(after < before for before, after in pairwise(places)) > max(3, len(rows) / 3):
         # Left shuffled, neighbouring frames would land on both sides of a validation split.
-        rows.sort(key=lambda row: row.time or 0)
+        rows[:] = [row for _, row in sorted(zip(places, rows, strict=True), key=itemgetter(0))]
         for number, row in enumerate(rows):
             row.number = number
     period = frame_period(rows)
@@ -45,6 +48,11 @@ def number_drives(rows: Sequence[Row]) -> None:
     for row, starts_drive in zip(rows, [False, *starts], strict=False):
         drive += starts_drive
         row.drive = drive
+
+
+def _number_in_name(image: str) -> float:
+    numbers = re.findall(r"[0-9]{1,18}", image.rpartition("/")[2])
+    return int(numbers[-1]) if numbers else 0
 
 
 def _time_steps(rows: Sequence[Row]) -> list[float]:

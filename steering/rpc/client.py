@@ -96,8 +96,11 @@ class _Stream:
         self._call = connection.stub.Drive(self._requests(), metadata=connection.metadata)
 
     def predict(self, frame: Frame, speed: float | None, channels: Channels) -> Prediction:
+        gray = to_gray(frame, channels)
+        if not self._spec.fits(gray.shape[1], gray.shape[0]):  # the daemon may have another model by now
+            self._follow(self._connection.status().recipe)
         while True:
-            pixels = self._spec.reduce(frame, channels).tobytes()
+            pixels = self._spec.reduce(gray).tobytes()
             self._sequence += 1
             reduced = pb.ReducedImage(recipe_id=self._recipe_id, pixels=pixels)
             reply = self._exchange(pb.PredictRequest(sequence=self._sequence, reduced=reduced, speed=speed))

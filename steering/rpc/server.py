@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import signal
 import socket
 import sys
@@ -132,5 +131,6 @@ def handled_signals() -> list[signal.Signals]:
 
 
 def _cannot_listen(address: str, error: OSError, option: str) -> SteeringError:
-    cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-    return SteeringError(f"cannot listen on {address}: {cause}. Stop what is there, or change {option}")
+    return SteeringError(
+        f"cannot listen on {address}: {error.strerror}. Stop what is there, or change {option}"
+    )

@@ -12,6 +12,7 @@ from steering.training.metrics import spread_out
 from steering.training.settings import Settings
 
 WARPED_SHARE = 0.85
+LINEAR_REACH = 0.35  # of the largest warps: a line fitted to those would oversteer on all the rest
 MAX_SIDE_FRAMES = 20_000  # from each side; a longer log has variety enough, and they cost memory
 SIDE_CAMERA_WEIGHT = 0.5
 MAX_BEND_WEIGHT = 4.0  # added for the sharpest; twice the usual steering adds 1
@@ -76,7 +77,9 @@ class Views:
             shifts, turns = rng.uniform(-1, 1, (2, count)).astype(np.float32) * (
                 rng.random(count) < WARPED_SHARE
             )
-            shifts, turns = shifts * (mounts == 0) * self._warp.largest_shift, turns * MAX_TURN
+            reach = LINEAR_REACH if self._settings.kind == "linear" else 1.0
+            shifts *= (mounts == 0) * np.float32(reach * self._warp.largest_shift)
+            turns *= reach * MAX_TURN
             views = self._warp.apply(self._strips[self._places[sources]], shifts, turns)
             steering = (steering + self._warp.correction(shifts + mounts, turns)).clip(-1, 1)
         else:

@@ -27,6 +27,7 @@ class Dataset:
     driven: Floats  # the labels as logged, moved by the lead
     targets: Floats  # the same with keyboard pulses smoothed
     drives: Indexes  # numbered across all the logs
+    clock: Floats  # s, always rising, with a long wait between rows that were not recorded together
 
     def column(self, name: str) -> Floats:
         """One field of every row, with NaN where it is missing."""
@@ -37,16 +38,17 @@ def load_dataset(logs: Sequence[DriveLog], spec: FeatureSpec, settings: Settings
     """Rows whose picture is damaged leave their log, and are counted there."""
     (reduced, strips), digests = _decode(logs, (spec, _wide(spec)))
     require_rows(logs)
-    driven, targets, drives = [], [], [np.array([-1])]
+    driven, targets, waits, drives = [], [], [], [np.array([-1])]
     for log in filter(lambda log: log.rows, logs):
         period = labels.period_of(log)
         driven.append(labels.labels_of(log.rows, period, settings.lead))
         pulsed = settings.smooth and labels.is_pulsed(log.rows)
         targets.append(labels.smoothed(driven[-1], log.rows, period) if pulsed else driven[-1])
+        waits.append(labels.waits_of(log.rows, period))
         drives.append(np.array([row.drive for row in log.rows]) + drives[-1].max() + 1)
     rows = [row for log in logs for row in log.rows]
     columns = np.concatenate(driven), np.concatenate(targets), np.concatenate(drives[1:])
-    return Dataset(spec, rows, reduced, strips, digests, *columns)
+    return Dataset(spec, rows, reduced, strips, digests, *columns, np.concatenate(waits).cumsum())
 
 
 def load_side_strips(data: Dataset, chosen: Indexes, side: str, tally: DriveLog) -> tuple[Indexes, Pixels]:

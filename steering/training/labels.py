@@ -12,6 +12,7 @@ from steering.features import Floats
 
 USUAL_PERIOD = 0.05  # s between frames, where a log does not say
 SHORTEST_PERIOD = 1 / 70  # s: any quicker, and the times are a fast-running simulator's, not a camera's
+LONG_WAIT = 3600.0  # s
 SMOOTHING = 0.2  # s: the standard deviation of the window, about one tap of a key
 PULSED = 0.2  # a log with this share of labels at exactly 0 was steered in pulses
 
@@ -34,6 +35,15 @@ def labels_of(rows: Sequence[Row], period: float, lead: float = 0.0) -> Floats:
         frames = np.arange(drive.stop - drive.start)
         labels[drive] = np.interp(frames + lead / period, frames, labels[drive])
     return labels
+
+
+def waits_of(rows: Sequence[Row], period: float) -> Floats:
+    """The seconds before each row. Drives with no times may follow straight on, for all that is known."""
+    logged = np.diff(np.array([row.time for row in rows], float), prepend=np.inf)
+    starts_drive = np.diff([row.drive for row in rows], prepend=rows[0].drive) != 0
+    waits = np.where(starts_drive, np.fmax(np.where(logged < 0, LONG_WAIT, logged), period), period)
+    waits[0] = LONG_WAIT
+    return waits
 
 
 def is_pulsed(rows: Sequence[Row]) -> bool:

@@ -25,7 +25,8 @@ def choose_spec(logs: Sequence[DriveLog], crop: tuple[float, float], settings: S
     top, bottom = min(round(crop[0] * height), height - 2), round(crop[1] * height)
     columns, rows = OVERHEAD_SIZE if logs[0].overhead else FRONT_SIZE
     size = settings.size or (min(columns, width), max(min(rows, bottom - top), 2))
-    if not settings.crop:  # a whole number of rows to each reduced one is several times quicker to average
+    # A whole number of rows to each reduced one is quicker to average.
+    if not (settings.crop or logs[0].crop):
         kept = max(round((bottom - top) / size[1]), 1) * size[1]
         top = bottom - (kept if kept <= bottom else kept - size[1])
     planes = settings.planes or (("gray",) if logs[0].overhead else ("edges",))
@@ -37,8 +38,8 @@ def choose_wiring(data: Dataset, settings: Settings) -> Wiring:
     pace: Pace | None = None
     if settings.learn_pace:
         # Given its measured speed and asked for the same, a model would copy it, and never pull away.
-        wanted = data.column("target_speed") if settings.use_speed else paces_of(data, "speed")
-        pace = "throttle" if np.isnan(wanted).any() else "speed"
+        copies = settings.use_speed and np.isnan(data.column("target_speed")).all()
+        pace = "throttle" if copies or np.isnan(paces_of(data, "speed")).any() else "speed"
     bins = settings.bins if settings.kind == "mlp" and settings.loss in ON_BINS else 0
     speed_scale = _scale(speeds) if settings.use_speed else (0.0, 1.0)
     pace_scale = _scale(paces_of(data, pace)) if pace else (0.0, 1.0)

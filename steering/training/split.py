@@ -10,7 +10,7 @@ from steering.training.dataset import Dataset, Indexes
 HELD_OUT_SHARE = 0.15
 BLOCKS = 40  # into which a log with few drives is cut, so that what is held out is spread over it
 MIN_BLOCK = 40  # frames
-GAP = 20  # frames beside a held-out one that neither side gets: about a second
+GAP = 1.0  # s beside a held-out frame that neither side gets: further than smoothing reaches
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,10 @@ class Split:
 
 
 def split(
-    data: Dataset, held_before: Set[bytes] = frozenset(), seen_before: Set[bytes] = frozenset()
+    data: Dataset,
+    held_before: Set[bytes] = frozenset(),
+    seen_before: Set[bytes] = frozenset(),
+    lead: float = 0.0,
 ) -> Split:
     """Frames in `held_before` stay held out. New blocks come only from frames outside `seen_before`."""
     count = len(data.rows)
@@ -32,8 +35,10 @@ def split(
     for block in _blocks_to_hold(unseen, data.drives[unseen]):
         held[block] = True
 
-    gap = min(GAP, count // 25)
-    near = np.convolve(held[original], np.ones(2 * gap + 1), "same") > 0
+    gap = min(GAP + lead, count / 25 * np.median(np.diff(data.clock, prepend=0)))  # a short log spares less
+    held_times = np.concatenate([[-np.inf], data.clock[held[original]], [np.inf]])
+    after = np.searchsorted(held_times, data.clock)
+    near = np.minimum(held_times[after] - data.clock, data.clock - held_times[after - 1]) <= gap
     barred = np.zeros(count, bool)
     barred[original[near]] = True  # a frame is barred if any copy of it is
     return Split(np.flatnonzero(is_original & ~barred), np.flatnonzero(is_original & held))

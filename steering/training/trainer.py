@@ -70,7 +70,7 @@ def train(
         on_progress("Reading pictures", 0)
         spec = start.spec if start else recipe.choose_spec(filled, found.crop, settings)
         data = load_dataset(filled, spec, settings)
-        parts = split(data, held_before, seen_before)
+        parts = split(data, held_before, seen_before, settings.lead)
         _check_teachable(data, parts)
         rng = np.random.default_rng(settings.seed)
         model = replace(start or _untrained(data, parts, settings, rng), view=found.view, familiarity=None)
@@ -79,7 +79,7 @@ def train(
             *(data.reduced[_sample(rows)] for rows in (parts.train, parts.held_out))
         )
         about = {
-            "logs": [log.path.resolve().name for log in filled],
+            "logs": [log.name for log in filled],
             "frames": len(parts.train),
             "mean_steering": float(data.driven[parts.train].mean()),
             "full_lock": next((log.full_lock for log in filled if log.full_lock), None),
@@ -94,6 +94,10 @@ def train(
             f"the model was not saved: {fault}. {cause}; `steering inspect` shows what it holds"
         )
     about["held_out"] = asdict(scores)
+    if start:
+        found.notes.append(
+            "If the starting model learned from these logs too, the held-out error flatters it."
+        )
     return Trained(model, scores, found.notes + scores.advice(), found.doubt, data, parts)
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import psutil
 
+from steering import DaemonError
+
 STEERING = [sys.executable, "-m", "steering"]
 
 
@@ -75,3 +77,10 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def answer_or_none(client, frame):
+    try:
+        return client.predict(frame)
+    except DaemonError:
+        return None

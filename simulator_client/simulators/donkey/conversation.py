@@ -6,8 +6,9 @@ from enum import StrEnum
 
 from simulator_client.simulator import Command, Observation, Progress
 from simulator_client.simulators.donkey import referee, wire
-from simulator_client.simulators.fields import read_image, read_number
+from simulator_client.simulators.fields import read_image
 from simulator_client.simulators.link import STUCK, Conversation
+from steering.drives.numerals import to_number
 from steering.errors import SteeringError
 
 logger = logging.getLogger(__name__)
@@ -60,7 +61,7 @@ class DonkeyConversation(Conversation):
                 case "telemetry" if now >= self._stale_until:
                     self._hear_telemetry(message, now)
                 case "collision_with_starting_line" if now >= self._stale_until:
-                    line, stamp = message.get("starting_line_index"), read_number(message.get("timeStamp"))
+                    line, stamp = message.get("starting_line_index"), to_number(message.get("timeStamp"))
                     if lap := self._lap_timer.cross(line, stamp):
                         self.progress = referee.add_lap(self.progress, lap)
 
@@ -133,11 +134,11 @@ class DonkeyConversation(Conversation):
             if self._stage is Stage.LISTING:  # a straggler from the track that was just left
                 return
             self._start_driving(now)  # `car_loaded` was cut
-        offset = referee.sound_offset(read_number(message.get("cte")))
+        offset = referee.sound_offset(to_number(message.get("cte")))
         self.progress = referee.judge(self.progress, message.get("hit"), offset)
         if image := read_image(message.get("image")):
             self._since = now
-            self.frames.put(Observation(image, now, read_number(message.get("speed")), offset))
+            self.frames.put(Observation(image, now, to_number(message.get("speed")), offset))
 
     def _control(self, now: float) -> str | None:
         command = self._sent if self._command.brake == 1 and now < self._rolling_until else self._command

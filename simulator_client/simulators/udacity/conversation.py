@@ -5,8 +5,9 @@ from dataclasses import replace
 from simulator_client.simulator import Command, Observation, Progress
 from simulator_client.simulators.link import STUCK, Conversation
 from simulator_client.simulators.udacity import wire
+from steering.drives.numerals import MPH
 
-REVERSES_BELOW = 5 * wire.MPH  # a negative throttle brakes above this speed, and reverses at or below it
+REVERSES_BELOW = 5 * MPH  # a negative throttle brakes above this speed, and reverses at or below it
 HARDEST_BRAKING = 10.0  # m/s²: about all that tyres can give
 ROUND_TRIP = 0.15  # s allowed for a speed to reach us, and for the end of braking to reach the car
 NUDGE = 1.0  # s of silence before we assume that a message was lost, and set the stream going again

@@ -5,9 +5,8 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from simulator_client.simulators.fields import read_image, read_number
-
-MPH = 0.44704  # m/s
+from simulator_client.simulators.fields import read_image
+from steering.drives.numerals import MPH, to_number
 
 OPEN = '0{"sid":"steering","upgrades":[],"pingInterval":25000,"pingTimeout":60000}'
 PONG = "3"
@@ -43,7 +42,7 @@ def parse(message: bytes) -> Telemetry | Signal | None:
         return Telemetry()
     match event:
         case ["telemetry", dict(fields)] if fields:
-            speed = read_number(fields.get("speed"))
+            speed = to_number(fields.get("speed"))
             decimals = re.fullmatch(r"\d+([.,])\d+", str(fields.get("speed")))
             return Telemetry(
                 read_image(fields.get("image")),

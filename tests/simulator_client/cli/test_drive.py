@@ -53,7 +53,7 @@ def test_the_bundled_racer_scores_over_900():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 @pytest.mark.parametrize("extra", [(), ("--duration", "999")], ids=["all cores", "in turn"])
-@pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGHUP", "SIGKILL"])
 def test_however_it_ends_no_process_is_left_and_the_recording_opens(tmp_path, ending, extra):
     command = [*STEERING, "drive", "--episodes", "500", "--record", tmp_path, "--json", *extra]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:

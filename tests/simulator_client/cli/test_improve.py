@@ -15,7 +15,10 @@ def plain_run(tmp_path_factory):
 
 
 def test_from_nothing_it_learns_to_drive_and_keeps_the_best_round(plain_run):
-    best = max(plain_run["rounds"], key=lambda each: (each["completed"], each["score"], -each["mean_offset"]))
+    best = max(
+        plain_run["rounds"][::-1],
+        key=lambda each: (each["completed"], each["score"], -round(each["mean_offset"], 1)),
+    )
     assert plain_run["kept"] == best["name"]
     assert drive_model(steering.load_model(plain_run["model"]), 0).completed
 

@@ -100,6 +100,7 @@ def test_a_useful_log_is_promoted_under_a_driving_car_and_can_be_rolled_back(sto
             eventually(lambda: answers[-1] == new["model_id"])
             run("models", "rollback", "--store", store)
             eventually(lambda: answers[-1] == old["model_id"])
+            assert not run_json("retrain", keyboard_log, useful_log, "--store", store, *QUICK)["promoted"]
             run("models", "promote", 2, "--store", store)
             eventually(lambda: answers[-1] == new["model_id"])
         finally:

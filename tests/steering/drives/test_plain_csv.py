@@ -114,3 +114,15 @@ def test_the_full_lock_leaves_logs_that_are_not_in_degrees_alone(tmp_path):
 def test_an_impossible_full_lock_is_refused(tmp_path, full_lock):
     with pytest.raises(SteeringError, match="above 0"):
         read_one(udacity_log(tmp_path), full_lock)
+
+
+def test_radians_are_angles_and_never_taken_for_shares(tmp_path):
+    numbered_log(tmp_path, "image,steering_angle_rad\n0.jpg,0.1745329\n")
+    with pytest.raises(SteeringError, match="--full-lock"):
+        read_one(tmp_path)
+    assert labels(read_one(tmp_path, full_lock=20)) == pytest.approx([0.5])
+
+
+def test_shuffled_rows_with_no_times_go_back_in_the_order_of_their_names(tmp_path):
+    numbered_log(tmp_path, "".join(f"{number}.jpg,0.{number}\n" for number in (7, 5, 6, 3, 4, 1, 0, 2)))
+    assert labels(read_one(tmp_path)) == [number / 10 for number in range(8)]

@@ -18,7 +18,7 @@ import pytest
 
 import steering
 from steering.model_file import model_to_bytes
-from tests.support.daemon import Daemon, eventually, is_alive, refusal, run, run_json
+from tests.support.daemon import Daemon, answer_or_none, eventually, is_alive, refusal, run, run_json
 from tests.support.models import encoded, random_model, road
 
 ROOT = Path(__file__).parents[3]
@@ -164,3 +164,15 @@ def test_the_node_client_needs_only_the_proto(daemon, tmp_path):
         command, cwd=tmp_path, capture_output=True, text=True, check=True, timeout=60
     ).stdout.split()
     assert [float(word) for word in words[1::2]] == [FIRST.predict(jpeg).steering] * 2
+
+
+def test_a_client_that_was_refused_for_its_camera_notices_the_right_model(model_file):
+    wide, model = road(0, (320, 160)), random_model(camera=(320, 160))
+    with Daemon("--model", model_file) as first, steering.Client(first.address) as client:
+        with pytest.raises(steering.FrameError):
+            client.predict(wide)
+        first.process.terminate()
+        first.process.wait()
+        steering.save_model(model, model_file)
+        with Daemon("--model", model_file, listen=first.address):
+            assert eventually(lambda: answer_or_none(client, wide)).model_id == model.id

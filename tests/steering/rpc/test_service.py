@@ -17,7 +17,7 @@ from steering.explanation import explain
 from steering.rpc.service import MAX_STREAMS
 from steering.v1 import steering_pb2 as pb
 from steering.v1.steering_pb2_grpc import SteeringStub
-from tests.support.daemon import Daemon, eventually, run_json
+from tests.support.daemon import Daemon, answer_or_none, eventually, run_json
 from tests.support.models import encoded, random_model, road
 
 MODEL = random_model()
@@ -152,14 +152,7 @@ def test_the_client_gives_up_on_a_frozen_daemon_and_outlives_a_restart(model_fil
         first.process.kill()
         first.process.wait()
         with Daemon("--model", model_file, listen=first.address):
-            assert eventually(lambda: answer_or_none(client)).model_id == MODEL.id
-
-
-def answer_or_none(client):
-    try:
-        return client.predict(JPEG)
-    except steering.DaemonError:
-        return None
+            assert eventually(lambda: answer_or_none(client, JPEG)).model_id == MODEL.id
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")

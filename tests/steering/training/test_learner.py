@@ -139,6 +139,8 @@ def test_training_stops_early_and_keeps_a_model_from_before_it_overfitted():
     inputs = rng.normal(size=(64, 16)).astype(np.float32)
     start = Model(PLAIN_PIXELS, np.zeros(16, np.float32), initial_layers((16, 32, 1), "relu", rng), Wiring())
     noise, opposite = (inputs, inputs[:, :1]), (inputs, -inputs[:, :1])
-    model, history = descend(start, lambda: [noise] * 5, 100, 5, opposite, Settings(), rng, lambda _: None)
+    model, history = descend(
+        start, lambda: [noise] * 5, 100, 5, opposite, Settings(loss="squared"), rng, lambda _: None
+    )
     assert len(history.held_out) < 100
     assert objective(model.outputs(inputs), opposite[1], "squared")[0] < history.held_out[-1] / 2

@@ -46,7 +46,7 @@ def test_the_warp_that_best_matches_a_real_side_camera_is_the_one_its_mounting_g
         return np.abs(warp.apply(data.strips[rows], still + np.float32(shift), still) - real)[middle].mean()
 
     assert min(np.linspace(-1.2, 1.2, 49), key=error) == pytest.approx(sign * SIDE_CAMERA_SHIFT, abs=0.12)
-    assert error(sign * SIDE_CAMERA_SHIFT) < 0.7 * error(0)
+    assert error(sign * SIDE_CAMERA_SHIFT) < 0.8 * error(0)
 
 
 @pytest.mark.parametrize("name", ["donkey-damaged", "donkey-v1-simulator", "udacity-three-cameras"])

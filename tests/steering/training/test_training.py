@@ -1,10 +1,12 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from simulator_client.disturbance import Troubles
 from simulator_client.simulators.track import Camera, Track
 from steering.drives import DriveLog, Row, read_logs
 from steering.errors import SteeringError
@@ -36,11 +38,15 @@ def test_a_middle_of_the_road_log_teaches_recovery(trained):
     assert all(drive_model(trained.model, seed).completed for seed in range(3))
 
 
-def test_without_warped_views_it_does_not(keyboard_log):
+def test_without_warped_views_it_recovers_less(keyboard_log, trained):
     result = train(read_logs([keyboard_log]), Settings(warp=False))
-    assert result.scores.recovery < 0.8
-    assert any("steer back" in note for note in result.notes)
-    assert not all(drive_model(result.model, seed).completed for seed in range(3))
+    rough = Troubles(lag=0.1, jerk_every=1.5)
+    without, taught = (
+        sum(drive_model(each.model, seed, troubles=rough).departures for seed in range(4))
+        for each in (result, trained)
+    )
+    assert result.scores.recovery < trained.scores.recovery
+    assert without > taught
 
 
 @pytest.mark.parametrize("camera", [Camera(160, 120, 0.7, 0.5, 100), Camera(320, 160, 2.4, 0.2, 70)])
@@ -98,14 +104,12 @@ def test_each_kind_of_learner_beats_the_baselines(keyboard_log, changes):
 
 
 def test_pace_and_speed_are_opt_in(trained, keyboard_log):
-    frame = trained.data.reduced[500]
-    assert trained.model.predict_reduced(frame).target_speed is None
+    frame = Path(trained.data.rows[500].image).read_bytes()
+    assert trained.model.predict(frame).target_speed is None
     paced = train(read_logs([keyboard_log]), replace(QUICK, learn_pace=True)).model
-    assert paced.predict_reduced(frame).target_speed == pytest.approx(7, abs=1)
+    assert paced.predict(frame).target_speed == pytest.approx(7, abs=1)
     with_speed = train(read_logs([keyboard_log]), replace(QUICK, learn_pace=True, use_speed=True)).model
-    assert (
-        with_speed.predict_reduced(frame, 0.0).throttle > with_speed.predict_reduced(frame, 7.0).throttle > 0
-    )
+    assert with_speed.predict(frame, 0.0).throttle > with_speed.predict(frame, 7.0).throttle > 0
 
 
 def test_starting_from_a_model_keeps_its_recipe_and_its_skill(trained, keyboard_log):
@@ -152,7 +156,15 @@ def dataset_of(drives, digests):
     pixels, steering = np.zeros((len(drives), 10, 20), np.uint8), np.zeros(len(drives), np.float32)
     spec = random_model().spec
     return Dataset(
-        spec, rows_of(steering, drives), pixels, pixels, digests, steering, steering, np.array(drives)
+        spec,
+        rows_of(steering, drives),
+        pixels,
+        pixels,
+        digests,
+        steering,
+        steering,
+        np.array(drives),
+        np.arange(len(drives)) / 20,
     )
 
 
@@ -185,3 +197,11 @@ def test_noise_and_darkness_are_unfamiliar_and_the_road_is_not(trained):
     )
     assert trained.model.predict(np.zeros((120, 160), np.uint8)).unfamiliar
     assert trained.scores.unfamiliar <= 0.01
+
+
+def test_the_gap_does_not_reach_into_a_drive_recorded_much_later():
+    rows = [
+        Row("", 0, "", 0, drive, time)
+        for drive, time in ((0, 5), (0, 5.1), (1, 5.4), (2, 60), (3, 0), (4, None))
+    ]
+    assert labels.waits_of(rows, 0.1) == pytest.approx([3600, 0.1, 0.3, 54.6, 3600, 0.1])

@@ -15,5 +15,5 @@ class DaemonError(SteeringError):
 
 def missing_extra(feature: str, extra: str) -> SteeringError:
     return SteeringError(
-        f'{feature} needs the {extra} extra. In the steering checkout, run: pip install ".[{extra}]"'
+        f'{feature} needs the {extra} extra. In the steering checkout, run: pip install -e ".[{extra}]"'
     )

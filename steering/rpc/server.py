@@ -131,6 +131,5 @@ def handled_signals() -> list[signal.Signals]:
 
 
 def _cannot_listen(address: str, error: OSError, option: str) -> SteeringError:
-    return SteeringError(
-        f"cannot listen on {address}: {error.strerror}. Stop what is there, or change {option}"
-    )
+    cause = str(error.strerror).partition(" (")[0]  # the rest repeats the address
+    return SteeringError(f"cannot listen on {address}: {cause}. Stop what is there, or change {option}")

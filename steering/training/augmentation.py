@@ -44,8 +44,11 @@ class Warp:
     def correction(self, shifts: Floats, turns: Floats) -> Floats:
         return self.view.gain * (turns + shifts * self.aim)
 
-    def apply(self, strips: Pixels, shifts: Floats, turns: Floats) -> Floats:
-        """`strips` are reduced frames with extra columns, so that rows can move by whole ones, unblurred."""
+    def apply(self, strips: Pixels, shifts: Floats, turns: Floats, smear_both: bool = False) -> Floats:
+        """`strips` are reduced frames with extra columns, so that rows can move by whole ones, unblurred.
+
+        The edge that has nothing to show is smeared. With `smear_both`, that tells nothing of the direction.
+        """
         count, rows, columns = strips.shape
         (width, height), (top, bottom) = self.spec.camera, self.spec.crop
         centres = top + (np.arange(rows, dtype=np.float32) + 0.5) * ((bottom - top) / rows)
@@ -54,6 +57,9 @@ class Warp:
         pad = int(np.abs(moves).max())
         padded = cv2.copyMakeBorder(strips.reshape(-1, columns), 0, 0, pad, pad, cv2.BORDER_REPLICATE)
         moved = sliding_window_view(padded, columns, axis=1)[np.arange(count * rows), pad - moves]
+        if smear_both:
+            margins = np.minimum(np.abs(moves), (columns - 1) // 2)[:, None]
+            moved = np.take_along_axis(moved, np.arange(columns).clip(margins, columns - 1 - margins), 1)
         narrow = cv2.resize(
             moved.astype(np.float32), (self.spec.size[0], count * rows), interpolation=cv2.INTER_AREA
         )

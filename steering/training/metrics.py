@@ -46,7 +46,9 @@ class Scores:
     def advice(self) -> list[str]:
         advice = []
         if self.rmse > CLEARLY_BETTER * self.baseline:
-            advice.append("Its error is close to a constant guess's. Record more laps, with bends both ways.")
+            advice.append(
+                "Its error is little or no better than a constant guess's. Record more laps, with bends both ways."
+            )
         if self.recovery is not None and self.recovery < GOOD_RECOVERY:
             advice.append(
                 "It does not always steer back. Record returns from each edge of the road to the middle."
@@ -80,7 +82,9 @@ def recovery(model: Model, data: Dataset, rows: Indexes) -> float | None:
     steers_back = []
     for shift, turn in ((warp.largest_shift, 0), (-warp.largest_shift, 0), (0, MAX_TURN), (0, -MAX_TURN)):
         shifts, turns = ones * shift / 2, ones * turn / 2
-        change = model.steer(warp.apply(data.strips[rows], shifts, turns), speeds) - undisturbed
+        change = (
+            model.steer(warp.apply(data.strips[rows], shifts, turns, smear_both=True), speeds) - undisturbed
+        )
         wanted = (undisturbed + warp.correction(shifts, turns)).clip(-1, 1) - undisturbed
         steers_back.append((change * wanted >= ENOUGH_CORRECTION * wanted**2)[wanted != 0])
     return float(np.concatenate(steers_back).mean())

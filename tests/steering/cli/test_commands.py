@@ -104,4 +104,4 @@ def test_export_writes_onnx_or_names_the_missing_extra(tmp_path):
     pytest.importorskip("onnx")
     assert run_json("export", "track", "--onnx", tmp_path / "m.onnx")["outputs"][0] == "steering"
     (tmp_path / "onnx.py").write_text("raise ImportError")
-    assert 'pip install ".[onnx]"' in refusal("export", "track", "--onnx", "other.onnx", cwd=tmp_path)
+    assert 'pip install -e ".[onnx]"' in refusal("export", "track", "--onnx", "other.onnx", cwd=tmp_path)

@@ -17,7 +17,7 @@ from steering.training.calibration import LOOK_AHEAD, calibrate
 from steering.training.dataset import Dataset
 from steering.training.split import split
 from tests.support.driving import drive_model, record_keyboard_log
-from tests.support.models import random_model
+from tests.support.models import encoded, random_model
 
 QUICK = Settings(epochs=3, size=(32, 12), hidden=(32,))
 
@@ -126,6 +126,17 @@ def test_starting_from_a_model_keeps_its_recipe_and_its_skill(trained, keyboard_
 def test_labels_that_teach_nothing_give_no_model(keyboard_log, change, cause):
     with pytest.raises(UnsoundModel, match=cause):
         train(relabelled(keyboard_log, change), QUICK)
+
+
+def test_pictures_of_noise_give_no_model_although_their_warps_can_be_told_by_the_smear(tmp_path):
+    rng = np.random.default_rng(0)
+    for number in range(400):
+        (tmp_path / f"{number}.jpg").write_bytes(encoded(rng.integers(0, 256, (48, 64, 3), np.uint8)))
+    (tmp_path / "log.csv").write_text(
+        "".join(f"{number}.jpg,{rng.uniform(-0.5, 0.5)}\n" for number in range(400))
+    )
+    with pytest.raises(UnsoundModel, match="does not steer back"):
+        train(read_logs([tmp_path]))
 
 
 def test_a_car_whose_labels_run_the_other_way_is_learned_and_flagged(keyboard_log):

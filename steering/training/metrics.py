@@ -47,7 +47,7 @@ class Scores:
         advice = []
         if self.rmse > CLEARLY_BETTER * self.baseline:
             advice.append(
-                "Its error is little or no better than a constant guess's. Record more laps, with bends both ways."
+                "Its error does not clearly beat a constant's. Record more laps, with bends both ways."
             )
         if self.recovery is not None and self.recovery < GOOD_RECOVERY:
             advice.append(

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import cast
@@ -40,21 +41,35 @@ class Film:
         self._rate = GIF_RATE if self._suffix == ".gif" else RATE
         self._writer: cv2.VideoWriter | None = None
         self._gif: list[Image.Image] = []
+        self._thread = ThreadPoolExecutor(1, "film")  # draws one frame while the car drives the next
+        self._drawing: Future[None] | None = None
         self._size: tuple[int, int] | None = None
         self._now, self._owed = math.inf, 1.0  # frames of film that are due
 
     def __call__(self, step: Step) -> None:
         self._owed += min(max(step.now - self._now, 0.0), 1.0) * self._rate
         self._now = step.now
-        if self._owed < 1 - 1e-6 or not step.fresh or len(self._gif) >= MAX_GIF_SECONDS * GIF_RATE:
-            return
-        with suppress(FrameError):
-            picture = self._compose(step)
-            while self._owed >= 1 - 1e-6:
-                self._owed -= 1
-                self._write(picture)
+        copies = int(self._owed + 1e-6)  # simulated times are inexact sums
+        if copies and step.fresh:
+            self._owed -= copies
+            self._finish_drawing()
+            self._drawing = self._thread.submit(self._add, step, copies)
+
+    def _add(self, step: Step, copies: int) -> None:
+        if len(self._gif) < MAX_GIF_SECONDS * GIF_RATE:
+            with suppress(FrameError):
+                picture = self._compose(step)
+                for _ in range(copies):
+                    self._write(picture)
+
+    def _finish_drawing(self) -> None:
+        drawing, self._drawing = self._drawing, None
+        if drawing:
+            drawing.result()
 
     def close(self) -> None:
+        self._thread.shutdown()
+        self._finish_drawing()
         if self._writer:
             self._writer.release()
         if self._gif:

@@ -72,6 +72,7 @@ async def operator(stub, daemon, path, frames, reloads, seen):
 
 async def run(daemon, path, frames, reloads):
     seen = Counter()
+    grpc.aio.init_grpc_aio()  # never let go of: older grpcio can hang while shutting its poller down
     async with asyncio.timeout(TIME_LIMIT), grpc.aio.insecure_channel(daemon.address) as channel:
         stub = SteeringStub(channel)
         cars = (car(stub, frames // STREAMS, seen) for _ in range(STREAMS))

@@ -71,7 +71,8 @@ class Improver:
             self._record(name, number, driver)
             driver = self._train(name, number, driver)
             scored.append((driver, self._score(name, driver)))
-        best = max(scored[::-1], key=lambda pair: pair[1].merit)  # on a tie, the one that has seen more
+        # On a tie, the round that has seen more; but a starting model has to be beaten.
+        best = max(scored[::-1], key=lambda pair: (pair[1].merit, pair[0] is self._start))
         return *best, [result for _, result in scored]
 
     def _claim_folder(self) -> None:

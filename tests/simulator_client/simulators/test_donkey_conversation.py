@@ -78,10 +78,10 @@ odd = st.builds(
 @given(st.lists(odd | st.binary() | st.builds(lambda text, end: text[:end], odd, st.integers(0, 80))))
 def test_no_garbage_crashes_or_wedges_the_link(reads):
     conversation = DonkeyConversation()
-    for read in reads:
+    for read in [*reads, b"\n"]:  # the pieces may make up a real message, which needs time to play out
         conversation.hear(read, 0)
     said(conversation, 0, 3)
-    conversation.hear(b"\n" + telemetry(b"next"), 3)
+    conversation.hear(telemetry(b"next"), 3)
     conversation.command(Command(0.5, 0.25), 3)
     assert conversation.frames.take().frame == b"next"
     control = {"msg_type": "control", "steering": "0.5000", "throttle": "0.2500", "brake": "0.0000"}

@@ -1,4 +1,3 @@
-import asyncio
 import signal
 import sys
 import threading
@@ -113,22 +112,16 @@ def test_health_and_reflection_are_standard(channel):
 
 
 def test_silent_streams_at_the_limit_give_way_and_vanished_ones_are_cleaned_up(model_file):
-    async def crowd(address):
-        async with grpc.aio.insecure_channel(address) as channel:
-            stub = SteeringStub(channel)
-            calls = [stub.Drive() for _ in range(MAX_STREAMS + 5)]
-            while (worker := (await stub.GetStatus(pb.StatusRequest())).workers[0]).streams < MAX_STREAMS:
-                await asyncio.sleep(0.02)
-            assert worker.streams == MAX_STREAMS
-            health = await health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
-            assert health.status == health_pb2.HealthCheckResponse.SERVING
-            await asyncio.sleep(2.1)
-            with steering.Client(address) as client:
-                assert client.predict(JPEG).model_id == MODEL.id
-            assert sum(call.done() for call in calls) >= 5
-
     with Daemon("--model", model_file) as daemon:
-        asyncio.run(crowd(daemon.address))
+        with grpc.insecure_channel(daemon.address) as channel, steering.Client(daemon.address) as client:
+            silence = threading.Event()
+            calls = [SteeringStub(channel).Drive(iter(silence.wait, True)) for _ in range(MAX_STREAMS + 5)]
+            eventually(lambda: sum(call.done() for call in calls) == 5)
+            assert client.status().workers[0].streams == MAX_STREAMS
+            health = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
+            assert health.status == health_pb2.HealthCheckResponse.SERVING
+            assert eventually(lambda: answer_or_none(client, JPEG)).model_id == MODEL.id
+        silence.set()
         eventually(lambda: run_json("status", "--server", daemon.address)["streams"] == 0)
         assert "Traceback" not in daemon.log
 

@@ -145,7 +145,8 @@ def _judge(
                     f"error on {name} {before.rmse:.3f} to {after.rmse:.3f}"
                 )
             was, now = before.recovery or 0, after.recovery or 0
-            if abs(now - was) > RECOVERY_MARGIN:
+            # Each is scored against its own gain, so among good scores a higher one means nothing.
+            if abs(min(now, metrics.GOOD_RECOVERY) - min(was, metrics.GOOD_RECOVERY)) > RECOVERY_MARGIN:
                 (faults if now < was else gains).append(f"recovery on {name} {was:.0%} to {now:.0%}")
     if drive and not faults:
         old, new = drive(current), drive(candidate)

@@ -8,10 +8,12 @@ import pytest
 
 import steering
 from steering.drives import read_logs
+from steering.store import Store
 from steering.training import Settings, train
 from steering.training.augmentation import SIDE_CAMERA_SHIFT, Warp
 from steering.training.calibration import calibrate
 from steering.training.dataset import load_dataset, load_side_strips
+from steering.training.promotion import retrain
 from steering.training.recipe import choose_spec
 from tests.support.daemon import Daemon
 
@@ -52,3 +54,11 @@ def test_the_warp_that_best_matches_a_real_side_camera_is_the_one_its_mounting_g
 @pytest.mark.parametrize("name", ["donkey-damaged", "donkey-v1-simulator", "udacity-three-cameras"])
 def test_awkward_logs_train(name):
     assert train(read_logs([DRIVES / name])).scores.recovery > 0.5
+
+
+@pytest.mark.parametrize("name", ["udacity-lake", "donkey-indoor"])
+def test_the_rest_of_a_real_log_is_promoted_over_its_start(name, tmp_path):
+    (start,), store = read_logs([DRIVES / name]), Store(tmp_path)
+    assert retrain([replace(start, rows=start.rows[:600])], store).promoted
+    verdict = retrain(read_logs([DRIVES / name]), store)
+    assert verdict.promoted, verdict.reason

@@ -14,6 +14,8 @@ from simulator_client.step import Step, Watcher
 
 logger = logging.getLogger(__name__)
 
+REPEAT_SECONDS = 10.0  # before a state is announced again: a slow daemon flips it several times a second
+
 
 @dataclass
 class DriveLoop:
@@ -25,6 +27,7 @@ class DriveLoop:
     real_time: bool = False  # hold a lock-step simulator to the wall clock, for a person to follow
     should_stop: Callable[[], bool] = lambda: False
     _rolling: bool = field(default=False, init=False)  # the car is crossing the line into another lap
+    _announced: dict[State, float] = field(default_factory=dict, init=False)
 
     def run(self, seed: int) -> Episode:
         """Drive one episode. However it ends, the last command stops the car."""
@@ -63,7 +66,12 @@ class DriveLoop:
             if not latest.progress.done:
                 simulator.apply(command)
             if governor.state is not before and (before, governor.state) != (State.WAITING, State.DRIVING):
-                logger.warning("%s", governor.state.capitalize())
+                self._announce(governor.state)
             yield Step(now, latest, fresh is not None, decision, governor.obeyed, command, governor.state)
             if latest.progress.done:
                 return
+
+    def _announce(self, state: State) -> None:
+        if state not in self._announced or time.monotonic() - self._announced[state] > REPEAT_SECONDS:
+            self._announced[state] = time.monotonic()
+            logger.warning("%s", state.capitalize())

@@ -80,6 +80,12 @@ def test_lag_delays_commands_and_jerks_come_on_time():
     assert np.flatnonzero(jerked == JERK_SIZE).tolist() == [*range(100, 105), *range(200, 205)]
 
 
+def test_a_failsafe_that_comes_and_goes_does_not_flood_the_log(caplog, monkeypatch):
+    monkeypatch.setattr("simulator_client.loop.REPEAT_SECONDS", float("inf"))
+    assert steps_of(ExpertPilot(), 0, troubles=Troubles(frame_loss=0.7))[0].failsafe_seconds > 2
+    assert caplog.messages == ["Stopping: no answer in time", "Driving"]
+
+
 def test_lost_frames_are_counted_as_skipped():
     episode = steps_of(ExpertPilot(), 0, troubles=Troubles(frame_loss=0.3))[0]
     assert summarise([episode])["skipped_frames"] / episode.frames == pytest.approx(0.3, abs=0.06)

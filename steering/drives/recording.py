@@ -78,8 +78,6 @@ def read_recording(path: Path) -> DriveLog:
 
 
 def _indexes(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path] if path.name == INDEX else []
     return [*path.glob(INDEX), *sorted(path.glob(f"drive-*/{INDEX}"))]
 
 

@@ -55,6 +55,7 @@ class Client:
                 try:
                     return stream.predict(frame, speed, channels)
                 except DaemonError:
+                    stream.close()
                     self._stream = None
                     if is_new or stream.timed_out or self._closed:
                         raise
@@ -123,10 +124,8 @@ class _Stream:
                 if reply.sequence == request.sequence:  # an interrupted call leaves its reply behind
                     return reply
         except grpc.RpcError as error:
-            self.close()
             raise self._connection.failure(error) from None
         except StopIteration:
-            self.close()
             raise DaemonError(f"the daemon at {self._connection.address} is shutting down") from None
         finally:
             self._asked = None

@@ -32,13 +32,9 @@ class Views:
         """Damaged side-camera pictures are counted in `tally`."""
         self._data, self._warp, self._settings = data, warp, settings
         self._warps = settings.warp and warp.view.gain != 0
-        # A view from above is a game's, where the light never changes.
+        relights = settings.relight and warp.view.horizon is not None  # a game seen from above has one light
         stock_rng = np.random.default_rng(settings.seed)
-        self._lightings = (
-            lightings(data.spec.size, stock_rng)
-            if settings.relight and warp.view.horizon is not None
-            else None
-        )
+        self._lightings = lightings(data.spec.size, stock_rng) if relights else None
         # A source is one camera's picture of one row.
         self._rows, self._mounts = rows, np.zeros(len(rows), np.float32)
         self._strips, self._places = data.strips, rows

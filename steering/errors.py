@@ -9,6 +9,10 @@ class FrameError(SteeringError):
     """One frame cannot be used. The next one may be fine."""
 
 
+class WrongShape(FrameError):
+    """The frame is from a camera of another shape than the model's."""
+
+
 class DaemonError(SteeringError):
     """The daemon cannot be reached, or has turned the caller away."""
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from steering.errors import FrameError, SteeringError
+from steering.errors import SteeringError, WrongShape
 from steering.frames import MAX_PIXELS, Channels, Frame, Pixels, to_gray
 
 Floats: TypeAlias = NDArray[np.floating[Any]]  # float32, except in gradient checks
@@ -54,7 +54,7 @@ class FeatureSpec:
         if (width, height) == self.camera:
             return gray[self.crop[0] : self.crop[1]]
         if not self.fits(width, height):
-            raise FrameError(
+            raise WrongShape(
                 f"the frame is {width}x{height} but the model was trained on {self.camera[0]}x"
                 f"{self.camera[1]}, another shape; train one for this camera: steering train LOG --out FILE"
             )

@@ -1,21 +1,19 @@
 """The Python client."""
 
 import threading
-import time
-from collections.abc import Iterator
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import Self
 
 import grpc
 
 from steering.address import DEFAULT_ADDRESS
-from steering.errors import DaemonError
+from steering.errors import DaemonError, WrongShape
 from steering.explanation import Explanation
 from steering.frames import Channels, Frame, to_gray
 from steering.prediction import Prediction
 from steering.rpc import wire
 from steering.rpc.connection import Connection
+from steering.rpc.links import open_link
 from steering.rpc.security import Security, read_token
 from steering.v1 import steering_pb2 as pb
 
@@ -55,9 +53,9 @@ class Client:
                 try:
                     return stream.predict(frame, speed, channels)
                 except DaemonError:
-                    stream.close()
+                    stream.link.close()
                     self._stream = None
-                    if is_new or stream.timed_out or self._closed:
+                    if is_new or stream.link.timed_out or self._closed:
                         raise
 
     def explain(self, frame: Frame, speed: float | None = None, timeout: float | None = None) -> Explanation:
@@ -75,8 +73,8 @@ class Client:
 
     def close(self) -> None:
         self._closed = True
-        if self._stream:
-            self._stream.close()
+        if stream := self._stream:
+            stream.link.close()
         self._connection.close()
 
     def __enter__(self) -> Self:
@@ -87,60 +85,33 @@ class Client:
 
 
 class _Stream:
+    """Reduces frames by the served recipe, and pairs each with its reply."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._follow(connection.status().recipe)
-        self._outbox: SimpleQueue[pb.PredictRequest | None] = SimpleQueue()
+        self.link, status = open_link(connection)
+        self._follow(status.recipe)
         self._sequence = 0
-        self._asked: float | None = None
-        self.timed_out = False
-        self._call = connection.stub.Drive(self._requests(), metadata=connection.metadata)
 
     def predict(self, frame: Frame, speed: float | None, channels: Channels) -> Prediction:
-        gray = to_gray(frame, channels)
-        if not self._spec.fits(gray.shape[1], gray.shape[0]):  # the daemon may have another model by now
-            self._follow(self._connection.status().recipe)
+        self.link.wake()
         while True:
-            pixels = self._spec.reduce(gray).tobytes()
+            try:
+                pixels = self._spec.reduce(frame, channels).tobytes()
+            except WrongShape:  # the daemon may have another model by now
+                if (recipe := self._connection.status().recipe).id == self._recipe_id:
+                    raise
+                self._follow(recipe)
+                continue
             self._sequence += 1
-            reduced = pb.ReducedImage(recipe_id=self._recipe_id, pixels=pixels)
-            reply = self._exchange(pb.PredictRequest(sequence=self._sequence, reduced=reduced, speed=speed))
-            if not reply.error.HasField("new_recipe"):
+            request = pb.PredictRequest(sequence=self._sequence, speed=speed)
+            request.reduced.recipe_id, request.reduced.pixels = self._recipe_id, pixels
+            self.link.send(request)
+            while (reply := self.link.receive()).sequence != self._sequence:
+                pass  # an interrupted call left its reply behind
+            if reply.HasField("prediction") or not reply.error.HasField("new_recipe"):
                 return wire.prediction_in(reply)
             self._follow(reply.error.new_recipe)
 
-    def close(self) -> None:
-        self._outbox.put(None)
-
     def _follow(self, recipe: pb.Recipe) -> None:
         self._recipe_id, self._spec = recipe.id, wire.spec_of(recipe)
-
-    def _exchange(self, request: pb.PredictRequest) -> pb.PredictReply:
-        self._asked = time.monotonic()
-        self._outbox.put(request)
-        try:
-            while True:
-                reply: pb.PredictReply = next(self._call)
-                if reply.sequence == request.sequence:  # an interrupted call leaves its reply behind
-                    return reply
-        except grpc.RpcError as error:
-            raise self._connection.failure(error) from None
-        except StopIteration:
-            raise DaemonError(f"the daemon at {self._connection.address} is shutting down") from None
-        finally:
-            self._asked = None
-
-    def _requests(self) -> Iterator[pb.PredictRequest]:
-        """gRPC runs this in its own thread, idle while a reply is awaited, so it keeps the timeout too."""
-        timeout = self._connection.timeout
-        while True:
-            try:
-                request = self._outbox.get(timeout=timeout / 4)
-            except Empty:
-                if (asked := self._asked) is not None and time.monotonic() - asked > timeout:
-                    self.timed_out = True
-                    self._call.cancel()
-                continue
-            if request is None:
-                return
-            yield request

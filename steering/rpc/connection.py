@@ -1,5 +1,8 @@
 """A channel to a daemon. It needs no NumPy, which keeps `steering status` quick."""
 
+from copy import copy
+from typing import Self
+
 import grpc
 
 from steering.address import join_address, split_address
@@ -22,9 +25,18 @@ class Connection:
     def __init__(self, address: str, security: Security, timeout: float) -> None:
         host, port = split_address(address)
         self.address, self.timeout, self.metadata = join_address(host, port), timeout, security.metadata
-        credentials = security.for_client(host)
-        if credentials:
-            self._channel = grpc.secure_channel(self.address, credentials, CHANNEL_OPTIONS)
+        self._credentials = security.for_client(host)
+        self._open()
+
+    def another(self) -> Self:
+        """A new channel to the same daemon, which cannot be holding a dead connection."""
+        other = copy(self)
+        other._open()
+        return other
+
+    def _open(self) -> None:
+        if self._credentials:
+            self._channel = grpc.secure_channel(self.address, self._credentials, CHANNEL_OPTIONS)
         else:
             self._channel = grpc.insecure_channel(self.address, CHANNEL_OPTIONS)
         self.stub = SteeringStub(self._channel)
@@ -39,7 +51,7 @@ class Connection:
     def failure(self, error: grpc.RpcError) -> DaemonError:
         code, details, where = error.code(), error.details() or "", f"the daemon at {self.address}"
         if code in (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED):
-            return DaemonError(f"{where} did not answer within {self.timeout:g} s; check that it is running")
+            return self.silence()
         if code is grpc.StatusCode.UNIMPLEMENTED:
             return DaemonError(f"what listens at {self.address} is not a steering daemon; check the address")
         if code is not grpc.StatusCode.UNAVAILABLE:
@@ -50,6 +62,14 @@ class Connection:
             f"cannot reach {where}; check the address, and that --tls-ca, --tls-cert and --tls-key "
             f"match how it was started ({details})"
         )
+
+    def silence(self) -> DaemonError:
+        return DaemonError(
+            f"the daemon at {self.address} did not answer within {self.timeout:g} s; check that it is running"
+        )
+
+    def ending(self) -> DaemonError:
+        return DaemonError(f"the daemon at {self.address} closed the stream; check that it is still running")
 
     def close(self) -> None:
         self._channel.close()

@@ -103,6 +103,8 @@ async def _run(
     for number in handled_signals():
         signal.signal(number, lambda number, _: loop.call_soon_threadsafe(signals.put_nowait, number))
     await healthy.set(SERVICE_NAME, health_pb2.HealthCheckResponse.SERVING)
+    if not (credentials or endpoint.security.token):  # the local socket checks neither
+        service.local.start(address)
     await server.start()
     if not board:
         logger.info("Serving %s on %s", served.model.id, address)
@@ -110,7 +112,7 @@ async def _run(
     received = None
     while received not in (signal.SIGTERM, signal.SIGINT):
         await asyncio.to_thread(served.refresh, force=received is not None)
-        service.close_idle_streams()
+        service.streams.drop_idle()
         if board:
             await asyncio.to_thread(board.post, service.report(), served.model)
         received = None
@@ -118,9 +120,10 @@ async def _run(
             received = await asyncio.wait_for(signals.get(), CHORE_SECONDS)
 
     await healthy.enter_graceful_shutdown()
+    service.local.stop()
     stopping = asyncio.create_task(server.stop(DRAIN_SECONDS))
     await asyncio.sleep(0)  # stop taking calls first, so that clients come back to another daemon
-    service.drain()
+    service.streams.drain()
     await stopping
     logger.info("Stopped")
 

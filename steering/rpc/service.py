@@ -2,10 +2,8 @@
 
 import asyncio
 import hmac
-import logging
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import Any, NoReturn, TypeAlias
 
@@ -13,21 +11,18 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from steering.errors import FrameError
-from steering.explanation import explain
 from steering.rpc import wire
+from steering.rpc.answering import Answerer
+from steering.rpc.local_listener import LocalListener
 from steering.rpc.reloading import ServedModel
+from steering.rpc.streams import MAX_STREAMS, Streams
 from steering.rpc.tally import Tally
 from steering.v1 import steering_pb2 as pb
-
-logger = logging.getLogger(__name__)
 
 Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 
 SERVICE_NAME = pb.DESCRIPTOR.services_by_name["Steering"].full_name
-MAX_STREAMS = 512
 MAX_UNARY_CALLS = 64  # being worked on at once; more would only queue
-IDLE_SECONDS = 60.0  # a stream that has had no answer for this long is closed...
-EVICTION_SECONDS = 2.0  # ...or for this long, if a new one needs its place
 QUICK_SECONDS = 0.001  # frames quicker than this hold up nobody, and a thread would double their time
 
 
@@ -40,11 +35,15 @@ class _Slot:
         self.skipped = 0
         self.ended = False
         self.changed = asyncio.Event()
-        self.task = asyncio.current_task()
+        self._task = asyncio.current_task()
 
     def end(self) -> None:
         self.ended = True
         self.changed.set()
+
+    def drop(self) -> None:
+        if self._task:
+            self._task.cancel()  # it may be stuck writing to a client that does not read
 
 
 class Service:
@@ -57,9 +56,9 @@ class Service:
     ) -> None:
         self._served, self._tally, self._other_workers = served, tally, other_workers
         self._authorization = f"Bearer {token}".encode() if token else None
-        self._slots: set[_Slot] = set()
+        self._answerer, self.streams = Answerer(served, tally), Streams()
+        self.local = LocalListener(self._answerer, self.streams)
         self._unary_calls = 0
-        self._threads = ThreadPoolExecutor(2, "frames")  # also bounds the memory of frames being decoded
 
     def handler(self) -> grpc.GenericRpcHandler:
         """Requests come as bytes: a skipped one is never parsed, and a malformed one ends no stream."""
@@ -78,35 +77,20 @@ class Service:
     def report(self) -> pb.Worker:
         report = self._tally.report()
         report.model_id, report.reload_error = self._served.model.id, self._served.error
-        report.streams = len(self._slots)
+        report.streams = len(self.streams)
         return report
-
-    def close_idle_streams(self, seconds: float = IDLE_SECONDS, most: int | None = None) -> None:
-        idle = [slot for slot in self._slots if time.perf_counter() - slot.answered > seconds]
-        for slot in sorted(idle, key=lambda slot: slot.answered)[:most]:
-            self._slots.discard(slot)
-            if slot.task:
-                slot.task.cancel()  # it may be stuck writing to a client that does not read
-
-    def drain(self) -> None:
-        """Each stream answers the frame that it holds, then ends, and its client moves on."""
-        for slot in self._slots:
-            slot.end()
 
     async def _drive(self, _requests: object, context: Context) -> None:
         await self._authorise(context)
-        if len(self._slots) >= MAX_STREAMS:
-            self.close_idle_streams(EVICTION_SECONDS, most=1)
-        if len(self._slots) >= MAX_STREAMS:
-            await self._refuse(context, f"it has its limit of {MAX_STREAMS} streams; add workers or replicas")
         slot = _Slot()
-        self._slots.add(slot)
+        if not self.streams.admit(slot):
+            await self._refuse(context, f"it has its limit of {MAX_STREAMS} streams; add workers or replicas")
         reader = asyncio.create_task(self._read(context, slot))
         try:
             await self._answer_stream(context, slot)
         finally:
             reader.cancel()
-            self._slots.discard(slot)
+            self.streams.forget(slot)
             self._tally.counts["skipped"] += slot.message is not None
 
     async def _read(self, context: Context, slot: _Slot) -> None:
@@ -134,28 +118,26 @@ class Service:
                 slot.changed.clear()
                 await slot.changed.wait()
             message, skipped, slot.message, slot.skipped = slot.message, slot.skipped, None, 0
-            reply, seconds = await self._answer(message, slot.arrived, inline=quick and not behind)
-            quick = seconds < QUICK_SECONDS
-            reply.skipped = skipped
+            if quick and not behind:
+                answer = self._answerer.answer(message, slot.arrived)
+            else:
+                answer = await self._answerer.answer_in_thread(message, slot.arrived)
+            quick = answer.ended - answer.began < QUICK_SECONDS
+            answer.reply.skipped = skipped
             try:
-                await context.write(reply)
+                await context.write(answer.reply)
             except grpc.aio.BaseError:
                 return
             slot.answered = time.perf_counter()
 
     async def _predict(self, message: bytes, context: Context) -> pb.PredictReply:
         async with self._unary_call(context):
-            return (await self._answer(message, time.perf_counter(), inline=False))[0]
+            return (await self._answerer.answer_in_thread(message, time.perf_counter())).reply
 
     async def _explain(self, message: bytes, context: Context) -> pb.Explanation:
-        def work() -> pb.Explanation:
-            model, request = self._served.model, pb.PredictRequest.FromString(message)
-            reduced = wire.reduced_frame(request, model.spec)
-            return wire.explanation_message(explain(model, reduced, wire.speed_in(request)))
-
         async with self._unary_call(context):
             try:
-                return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+                return await self._answerer.explain(message)
             except (FrameError, DecodeError) as error:
                 await context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
 
@@ -179,45 +161,8 @@ class Service:
             needs_speed=model.wiring.uses_speed,
             reload_error=max(worker.reload_error for worker in workers),
             workers=sorted(workers, key=lambda worker: worker.pid),
+            local_key="" if self.streams.full else self.local.key,  # Drive can say why it refuses
         )
-
-    async def _answer(self, message: bytes, arrived: float, inline: bool) -> tuple[pb.PredictReply, float]:
-        """The reply, and the seconds of work that it took."""
-        if inline:
-            reply, (began, reduced, ended) = self._work(message)
-        else:
-            work = asyncio.get_running_loop().run_in_executor(self._threads, self._work, message)
-            reply, (began, reduced, ended) = await work
-        if reply.HasField("prediction"):
-            unfamiliar = reply.prediction.blank or reply.prediction.unfamiliarity > 1
-            self._tally.add_prediction(unfamiliar, (began - arrived, reduced - began, ended - reduced))
-        else:
-            self._tally.counts["errors"] += 1
-        return reply, ended - began
-
-    def _work(self, message: bytes) -> tuple[pb.PredictReply, tuple[float, float, float]]:
-        model = self._served.model  # read once, so that no answer mixes two models
-        reply = pb.PredictReply(model_id=model.id)
-        began = reduced_at = time.perf_counter()
-        try:
-            request = pb.PredictRequest.FromString(message)
-            reply.sequence = request.sequence
-            reduced = wire.reduced_frame(request, model.spec)
-            reduced_at = time.perf_counter()
-            prediction = model.predict_reduced(reduced, wire.speed_in(request))
-            wire.put_prediction(prediction, reply)
-        except DecodeError:
-            reply.error.message = (
-                "the message is not a PredictRequest; generate the client from steering.proto"
-            )
-        except FrameError as error:
-            reply.error.message = str(error)
-            if isinstance(error, wire.RecipeChanged):
-                reply.error.new_recipe.CopyFrom(wire.recipe_of(model.spec))
-        except Exception:
-            logger.exception("A frame could not be answered")
-            reply.error.message = "the daemon failed on this frame; its log says why"
-        return reply, (began, reduced_at, time.perf_counter())
 
     async def _authorise(self, context: Context) -> None:
         if self._authorization is None:

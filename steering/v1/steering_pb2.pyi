@@ -130,18 +130,20 @@ class StatusRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class Status(_message.Message):
-    __slots__ = ("model_id", "recipe", "needs_speed", "reload_error", "workers")
+    __slots__ = ("model_id", "recipe", "needs_speed", "reload_error", "workers", "local_key")
     MODEL_ID_FIELD_NUMBER: _ClassVar[int]
     RECIPE_FIELD_NUMBER: _ClassVar[int]
     NEEDS_SPEED_FIELD_NUMBER: _ClassVar[int]
     RELOAD_ERROR_FIELD_NUMBER: _ClassVar[int]
     WORKERS_FIELD_NUMBER: _ClassVar[int]
+    LOCAL_KEY_FIELD_NUMBER: _ClassVar[int]
     model_id: str
     recipe: Recipe
     needs_speed: bool
     reload_error: str
     workers: _containers.RepeatedCompositeFieldContainer[Worker]
-    def __init__(self, model_id: _Optional[str] = ..., recipe: _Optional[_Union[Recipe, _Mapping]] = ..., needs_speed: bool = ..., reload_error: _Optional[str] = ..., workers: _Optional[_Iterable[_Union[Worker, _Mapping]]] = ...) -> None: ...
+    local_key: str
+    def __init__(self, model_id: _Optional[str] = ..., recipe: _Optional[_Union[Recipe, _Mapping]] = ..., needs_speed: bool = ..., reload_error: _Optional[str] = ..., workers: _Optional[_Iterable[_Union[Worker, _Mapping]]] = ..., local_key: _Optional[str] = ...) -> None: ...
 
 class Worker(_message.Message):
     __slots__ = ("pid", "model_id", "reload_error", "uptime_seconds", "streams", "unfamiliar_share", "counts", "stages")

@@ -13,7 +13,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 
 import steering
 from steering.explanation import explain
-from steering.rpc.service import MAX_STREAMS
+from steering.rpc.streams import MAX_STREAMS
 from steering.v1 import steering_pb2 as pb
 from steering.v1.steering_pb2_grpc import SteeringStub
 from tests.support.daemon import Daemon, answer_or_none, eventually, run_json

@@ -21,8 +21,8 @@ class Explanation:
 
 def explain(model: Model, reduced: Pixels, speed: float | None = None) -> Explanation:
     """Each input times the angle's slope at it: exact for a linear model, and to first order otherwise."""
-    wiring, centred = model.wiring, model.centred(reduced[None])
-    values, slopes = wiring.inputs(centred, [speed or 0.0])[0], []
+    wiring, centred = model.wiring, model.centred(reduced)
+    values, slopes = wiring.inputs(centred, speed or 0.0), []
     for weights, biases in model.layers[:-1]:
         values = activate(values @ weights + biases, wiring.activation)
         slopes.append(values > 0 if wiring.activation == "relu" else values * (1 - values))
@@ -33,5 +33,5 @@ def explain(model: Model, reduced: Pixels, speed: float | None = None) -> Explan
         gradient = weights[:, : wiring.bins] @ (shares * (centres - shares @ centres))
     for (weights, _), slope in zip(model.layers[-2::-1], slopes[::-1], strict=True):
         gradient = weights @ (gradient * slope)
-    push = (gradient[: model.spec.length] * centred[0]).reshape(-1, *reduced.shape).sum(axis=0)
+    push = (gradient[: model.spec.length] * centred).reshape(-1, *reduced.shape).sum(axis=0)
     return Explanation(reduced, push.astype(np.float32), model.view)

@@ -32,22 +32,23 @@ def textures(reduced: Pixels) -> Floats:
 
     Each is averaged plainly and by its root, which tells a few strong edges from an even grain.
     """
-    count, rows, columns = reduced.shape
+    rows, columns = reduced.shape[-2:]
     average = _averaging(columns)
     # The frames end to end, so that every step is one pass. Each frame's last row is dropped at the end.
-    planes = np.zeros((2, MEASURES // 2, count * rows * columns), np.float32)
-    gray, contrast, across, down, diagonal = plain = planes[0]
+    planes = np.zeros((MEASURES, reduced.size), np.float32)
+    gray, contrast, across, down, diagonal = planes[0], planes[1], planes[2], planes[3], planes[4]
     gray[:] = reduced.ravel()
     by_row = gray.reshape(-1, columns)
     np.subtract(by_row, by_row.dot(average), contrast.reshape(-1, columns))
     np.subtract(gray[1:], gray[:-1], across[:-1])
     np.subtract(gray[columns:], gray[:-columns], down[:-columns])
     np.subtract(down[1:], down[:-1], diagonal[:-1])
-    np.sqrt(np.abs(plain, plain), planes[1])
-    means = planes.reshape(-1, columns).dot(average).reshape(MEASURES, count, rows)
+    plain, roots = planes[: MEASURES // 2], planes[MEASURES // 2 :]
+    np.sqrt(np.abs(plain, plain), roots)
+    means = planes.reshape(-1, columns).dot(average)
     means += FLOOR
-    logs: Floats = np.log(means, means).swapaxes(0, 1)[..., :-1].reshape(count, -1)
-    return logs
+    logs: Floats = np.log(means, means).reshape(MEASURES, -1, rows).swapaxes(0, 1)
+    return logs[..., :-1].reshape(*reduced.shape[:-2], -1)
 
 
 @cache

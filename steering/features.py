@@ -9,16 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steering.errors import SteeringError, WrongShape
-from steering.frames import MAX_PIXELS, Channels, Frame, Pixels, to_gray
+from steering.frames import MAX_PIXELS, Channels, Frame, Pixels, drop_colour, to_pixels
 
 Floats: TypeAlias = NDArray[np.floating[Any]]  # float32, except in gradient checks
 Plane: TypeAlias = Literal["gray", "edges"]
 
 ASPECT_TOLERANCE = 0.01  # 455x256 and 1280x720 are the same shape
 MAX_REDUCED_PIXELS = 128 * 128
+CACHE_LINE_BYTES = 64
 TIE_BREAK = 0.001  # gray levels: rounds a mean of exactly n + 0.5 the same way on every CPU
 NOISE_FLOOR = 0.25  # added to each plane's spread, so that a blank frame is not blown up
-_NOISE_VARIANCE = np.full((1, 1), NOISE_FLOOR**2, np.float32)
+_NOISE_VARIANCE = np.array(NOISE_FLOOR**2, np.float32)
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,10 @@ class FeatureSpec:
     def fits(self, width: int, height: int) -> bool:
         return abs(width * self.camera[1] / (height * self.camera[0]) - 1) <= ASPECT_TOLERANCE
 
-    def cropped(self, gray: Pixels) -> Pixels:
-        height, width = gray.shape
+    def cropped(self, pixels: Pixels) -> Pixels:
+        height, width = pixels.shape[:2]
         if (width, height) == self.camera:
-            return gray[self.crop[0] : self.crop[1]]
+            return pixels[self.crop[0] : self.crop[1]]
         if not self.fits(width, height):
             raise WrongShape(
                 f"the frame is {width}x{height} but the model was trained on {self.camera[0]}x"
@@ -60,11 +61,11 @@ class FeatureSpec:
             )
         top, bottom = (row * height / self.camera[1] for row in self.crop)
         first = min(round(top), height - 1)
-        return gray[first : max(round(bottom), first + 1)]
+        return pixels[first : max(round(bottom), first + 1)]
 
     def reduce(self, frame: Frame, channels: Channels = "rgb") -> Pixels:
         """Gray, cropped and downsampled by area: all that the model sees of the frame."""
-        crop = self.cropped(to_gray(frame, channels))
+        crop = drop_colour(self.cropped(to_pixels(frame, channels)), channels)
         (height, width), (columns, rows) = crop.shape, self.size
         if width % columns == height % rows == 0:
             return cast(Pixels, cv2.resize(crop, self.size, interpolation=cv2.INTER_AREA))
@@ -73,10 +74,10 @@ class FeatureSpec:
         return cast(Pixels, cv2.convertScaleAbs(means, None, 1.0, TIE_BREAK))
 
     def vectors(self, reduced: Pixels | Floats) -> Floats:
-        """A stack of reduced frames, normalised and flattened to one row each."""
-        gray = reduced.reshape(len(reduced), -1).astype(np.float32)
+        """A reduced frame normalised and flattened, or a stack of them with one row for each."""
+        gray = reduced.astype(np.float32).reshape(*reduced.shape[:-2], -1)
         planes = [self._normalised(gray if name == "gray" else self._edges(gray)) for name in self.planes]
-        return planes[0] if len(planes) == 1 else np.concatenate(planes, axis=1)
+        return planes[0] if len(planes) == 1 else np.concatenate(planes, axis=-1)
 
     def _edges(self, gray: Floats) -> Floats:
         """The strength of each diagonal difference in every 2x2 block: two maps, one for each slant.
@@ -84,17 +85,18 @@ class FeatureSpec:
         They are the same for a light road as for a dark one, and tell its left edge from its right.
         The root keeps a shadow's hard edge from drowning a faint line.
         """
-        width, edges = self.size[0], np.zeros((len(gray), 2, gray.shape[1]), np.float32)
-        np.subtract(gray[:, width + 1 :], gray[:, : -width - 1], edges[:, 0, : -width - 1])
-        np.subtract(gray[:, width:-1], gray[:, 1:-width], edges[:, 1, : -width - 1])
-        edges[:, :, width - 1 :: width] = 0  # taken along the flattened frame, these wrapped to the next row
-        return np.sqrt(np.abs(edges, edges), edges).reshape(len(gray), -1)
+        width, length = self.size[0], gray.shape[-1]
+        edges, blocks = np.zeros((*gray.shape[:-1], 2 * length), np.float32), length - width - 1
+        np.subtract(gray[..., width + 1 :], gray[..., :blocks], edges[..., :blocks])
+        np.subtract(gray[..., width:-1], gray[..., 1:-width], edges[..., length : length + blocks])
+        edges[..., width - 1 :: width] = 0  # taken along the flattened frame, these wrapped to the next row
+        return np.sqrt(np.abs(edges, edges), edges)
 
     def _normalised(self, plane: Floats) -> Floats:
         if not self.standardise:
             return plane / 255
         # With few and simple calls: for one frame, each costs more than its arithmetic.
-        averaging = area_weights(plane.shape[1], 1)
+        averaging = area_weights(plane.shape[-1], 1)
         centred: Floats = plane - plane.dot(averaging)
         centred /= np.sqrt(np.square(centred).dot(averaging) + _NOISE_VARIANCE)
         return centred
@@ -105,4 +107,12 @@ def area_weights(before: int, after: int) -> Floats:
     """How much of each of `after` pixels in a line comes from each of `before`: one column for each."""
     bounds, starts = np.linspace(0, before, after + 1), np.arange(before)[:, None]
     overlaps = np.diff((bounds - starts).clip(0, 1))
-    return (overlaps * (after / before)).astype(np.float32)
+    return aligned((overlaps * (after / before)).astype(np.float32))
+
+
+def aligned(matrix: Floats) -> Floats:
+    """A copy that starts on a cache line, which BLAS multiplies by a fifth faster."""
+    room = np.empty(matrix.nbytes + CACHE_LINE_BYTES, np.uint8)
+    copy: Floats = np.ndarray(matrix.shape, matrix.dtype, room, -room.ctypes.data % CACHE_LINE_BYTES)
+    copy[...] = matrix
+    return copy

@@ -31,6 +31,15 @@ _TO_GRAY = {
 
 def to_gray(frame: Frame, channels: Channels = "rgb") -> Pixels:
     """The frame as a height x width array. `channels` is the order of a colour array's last axis."""
+    return drop_colour(to_pixels(frame, channels), channels)
+
+
+def drop_colour(pixels: Pixels, channels: Channels) -> Pixels:
+    return pixels if pixels.ndim == 2 else cast(Pixels, cv2.cvtColor(pixels, _TO_GRAY[channels]))
+
+
+def to_pixels(frame: Frame, channels: Channels) -> Pixels:
+    """An image decoded to gray, or an array checked and left in its colours."""
     if isinstance(frame, _ENCODED):
         return _decode(bytes(frame), "GRAY")
     if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8:
@@ -45,9 +54,7 @@ def to_gray(frame: Frame, channels: Channels = "rgb") -> Pixels:
             f"{len(channels)} for {channels.upper()}, or name another order with channels="
         )
     _check_size(shape[1], shape[0])
-    if depth == (len(channels),):
-        return cast(Pixels, cv2.cvtColor(frame, _TO_GRAY[channels]))
-    return frame[..., 0] if depth else frame
+    return frame[..., 0] if depth == (1,) else frame
 
 
 def to_rgb(frame: Frame) -> Pixels:

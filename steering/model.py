@@ -22,9 +22,7 @@ Pace: TypeAlias = Literal["speed", "throttle"]
 
 BLANK_SPREAD = 1.5  # gray levels; a reduced frame flatter than this shows nothing to steer by
 MAX_SPEED = 1000.0  # m/s; anything faster is a broken speedometer
-_ZERO = np.zeros(
-    (), np.float32
-)  # NumPy takes longer to convert a Python 0 than to apply a small layer's ReLU
+_ZERO = np.zeros((), np.float32)  # converting a Python 0 takes longer than a small layer's ReLU
 
 
 def activate(values: Floats, activation: Activation) -> Floats:
@@ -65,18 +63,17 @@ class Wiring:
     def outputs(self) -> int:
         return max(self.bins, 1) + (self.pace is not None)
 
-    def inputs(self, centred: Floats, speeds: Floats | list[float] | None) -> Floats:
+    def inputs(self, centred: Floats, speeds: Floats | list[float] | float | None) -> Floats:
         if not self.uses_speed:
             return centred
-        column = (np.asarray(speeds, np.float32)[:, None] - self.speed_zero) / self.speed_unit
-        return np.concatenate((centred, column), axis=1)
+        column = (np.asarray(speeds, np.float32)[..., None] - self.speed_zero) / self.speed_unit
+        return np.concatenate((centred, column), axis=-1)
 
     def moments(self, outputs: Floats) -> Floats:
         """For each row, the bins' total weight, and the weighted sums of their angles and squared angles."""
-        logits = outputs[:, : self.bins]
-        sums: Floats = np.exp(logits - np.maximum.reduce(logits, 1, keepdims=True)).dot(
-            _bin_powers(self.bins)
-        )
+        logits = outputs[..., : self.bins]
+        weights = np.exp(logits - np.maximum.reduce(logits, -1, keepdims=True))
+        sums: Floats = weights.dot(_bin_powers(self.bins))
         return sums
 
     def angles(self, outputs: Floats) -> Floats:
@@ -90,7 +87,10 @@ class Wiring:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A linear model is the case with one layer."""
+    """A linear model is the case with one layer.
+
+    The steps of a prediction take one frame or a stack: NumPy is quicker on one than on a stack of one.
+    """
 
     spec: FeatureSpec
     mean: Floats  # of the training frames' vectors
@@ -145,14 +145,13 @@ class Model:
         wiring = self.wiring
         if wiring.uses_speed and (speed is None or not abs(speed) <= MAX_SPEED):
             raise FrameError(f"this model needs the car's speed in m/s with each frame, and got {speed}")
-        stack = reduced[None]
-        outputs = self.outputs(wiring.inputs(self.centred(stack), [speed or 0.0]))
+        outputs = self.outputs(wiring.inputs(self.centred(reduced), speed))
         angle, pace, spread = outputs.item(0), wiring.pace_zero + wiring.pace_unit * outputs.item(-1), None
         if wiring.bins:  # in plain floats from here, as each NumPy call costs more than its sums
-            weight, angles, squares = wiring.moments(outputs)[0].tolist()
+            weight, angles, squares = wiring.moments(outputs).tolist()
             angle = angles / weight
             spread = math.sqrt(max(squares / weight - angle**2, 0.0))
-        unfamiliarity = self.unfamiliarity(stack).item()
+        unfamiliarity = float(self.unfamiliarity(reduced))
         if not math.isfinite(angle + pace + unfamiliarity):
             raise FrameError("the model's answer is not finite; train it again")
         return Prediction(
@@ -170,9 +169,9 @@ class Model:
         return self.wiring.angles(self.outputs(self.wiring.inputs(self.centred(reduced), speeds))).clip(-1, 1)
 
     def unfamiliarity(self, reduced: Pixels) -> Floats:
-        return (
-            self.familiarity.unfamiliarity(textures(reduced)) if self.familiarity else np.zeros(len(reduced))
-        )
+        if not self.familiarity:
+            return np.zeros(reduced.shape[:-2])
+        return self.familiarity.unfamiliarity(textures(reduced))
 
     def centred(self, reduced: Pixels | Floats) -> Floats:
         vectors = self.spec.vectors(reduced)

@@ -99,7 +99,7 @@ class Bench:
         return self._workers[peer]
 
     def fresh_server(self, name: str, workload: Workload) -> AbstractContextManager[Server]:
-        peer, probe = KINDS[name].peer, self.echoed if name == "echo" else self._probe(workload.model)
+        peer, probe = KINDS[name].peer, self._probe(workload.model) if KINDS[name].runs_model else workload
         return running(name, self._python(peer), self.worker(peer), workload.model, probe)
 
     def server(self, name: str, workload: Workload) -> Server:

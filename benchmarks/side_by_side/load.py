@@ -14,7 +14,7 @@ from typing import Any
 import grpc
 import psutil
 from clients.stream import CHANNEL_OPTIONS
-from timing import WARM_UP_FRAMES, Stopwatch, Timings, schedule, time_calls, warm_up
+from timing import WARM_UP_FRAMES, Stopwatch, Timings, schedule, starts, time_calls, warm_up
 from workload import load_frames
 
 START_SECONDS = 60
@@ -31,9 +31,8 @@ def usual(
         for predict in predictors:
             warm_up(predict, inputs)
         watch = Stopwatch(pid)
-        return watch.stop(
-            list(pool.map(partial(time_calls, inputs=inputs, seconds=seconds, hz=hz), predictors))
-        )
+        drive = partial(time_calls, inputs=inputs, seconds=seconds, hz=hz, fleet=streams > 1)
+        return watch.stop(list(pool.map(drive, predictors, starts(watch.began, streams, hz))))
 
 
 def lean(
@@ -62,10 +61,8 @@ def lean(
         calls = [channel.stream_stream(module.METHOD)() for channel in channels]
         for request in requests[:WARM_UP_FRAMES]:
             await asyncio.gather(*(exchange(call, request) for call in calls))
-        watch, stagger = Stopwatch(pid), 1 / hz / streams if hz else 0  # cameras do not fire together
-        timings = watch.stop(
-            await asyncio.gather(*(drive(call, watch.began + n * stagger) for n, call in enumerate(calls)))
-        )
+        watch = Stopwatch(pid)
+        timings = watch.stop(await asyncio.gather(*map(drive, calls, starts(watch.began, streams, hz))))
         for call, channel in zip(calls, channels, strict=True):
             await call.done_writing()
             await call.read()

@@ -30,6 +30,7 @@ class Kind:
     client: str  # its module in clients/
     launch: Callable[[Path, Path, int, Path], Launch]  # from the Python, model, port and an empty folder
     peer: str | None = None  # its environment, if not ours
+    runs_model: bool = True
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,8 @@ def _steering(python: Path, model: Path, port: int, folder: Path, workers: int =
     return [STEERING, "serve", "--model", model, "--listen", f"{HOST}:{port}", "--workers", str(workers)], {}
 
 
-def _echo(python: Path, model: Path, port: int, folder: Path) -> Launch:
-    return [sys.executable, "-m", "peers.echo_server", f"{HOST}:{port}"], {}
+def _bare(module: str, python: Path, model: Path, port: int, folder: Path) -> Launch:
+    return [sys.executable, "-m", f"peers.{module}", f"{HOST}:{port}"], {}
 
 
 def _mlserver(python: Path, model: Path, port: int, folder: Path) -> Launch:
@@ -120,7 +121,8 @@ def _triton(
 KINDS = {
     "steering": Kind("ours", _steering),
     "steering x2": Kind("ours", partial(_steering, workers=2)),
-    "echo": Kind("echo", _echo),
+    "echo": Kind("echo", partial(_bare, "echo_server"), runs_model=False),
+    "decode": Kind("decode", partial(_bare, "decode_server"), runs_model=False),
     "MLServer": Kind("mlserver", _mlserver, "mlserver"),  # it cannot stream through parallel workers
     "Triton": Kind("triton", _triton, "triton"),
     "Triton batching": Kind("triton", partial(_triton, batching=True), "triton"),

@@ -19,6 +19,7 @@ from workload import Workload
 PEERS = ("MLServer", "Triton")
 SERVERS = ("steering", *PEERS)
 BUSY_PEERS = (*PEERS, "Triton batching", "Triton batching x2")
+HELD_TO_GRPC = "usual client held to gRPC"
 CAMERA_HZ = 30
 STREAMS = 16
 CAR_P99_MS = 10
@@ -33,11 +34,13 @@ def jpeg(bench: Bench, hz: float = 0) -> Iterator[Row]:
     for how in ("usual", "lean"):
         runners |= {(name, how): bench.sender(name, how, bench.jpeg, hz=hz) for name in SERVERS}
         runners["echo", how] = bench.sender("echo", how, bench.echoed, hz=hz)
+    runners["gRPC"] = bench.sender("steering", "usual", bench.jpeg, hz=hz, client="ours_grpc")
     runners["decode"] = checked("the decoder", bench.worker(), "in_process:decode", bench.decoded, hz=hz)
     results = bench.interleave(runners, PACED_SECONDS if hz else FLAT_OUT_SECONDS)
     usual, lean = ({name: results[name, how] for name in SERVERS} for how in ("usual", "lean"))
     what = f"JPEG{_pace(hz)}"
     yield from _latency_rows(f"{what}, usual client", usual, 1 / 2)
+    yield from _latency_rows(f"{what}, {HELD_TO_GRPC}", usual | {"steering": results["gRPC"]}, None)
     yield from _latency_rows(f"{what}, lean client", lean, None)
     floors = {"blocking echo": ("echo", "usual"), "lean echo": ("echo", "lean"), "gray decode": "decode"}
     parts = {name: results[key].p50 for name, key in floors.items()}
@@ -60,8 +63,11 @@ def raw(bench: Bench, hz: float = 0) -> Iterator[Row]:
         frames = frames_of(workload)
         what = f"Raw {frames[0].shape[1]}x{frames[0].shape[0]}{_pace(hz)}"
         runners = {name: bench.sender(name, "usual", workload, hz=hz) for name in SERVERS}
+        runners["gRPC"] = bench.sender("steering", "usual", workload, hz=hz, client="ours_grpc")
         results = bench.interleave(runners, PACED_SECONDS if hz else FLAT_OUT_SECONDS)
+        over_grpc = results.pop("gRPC")
         yield from _latency_rows(f"{what}, usual client", results, 1 / 2 if hz else 1 / 3)
+        yield from _latency_rows(f"{what}, {HELD_TO_GRPC}", results | {"steering": over_grpc}, None)
         if not hz:
             sent, angles = bytes_per_frame(bench.server("steering", workload).address, frames)
             workload.check(angles, "steering")
@@ -71,23 +77,31 @@ def raw(bench: Bench, hz: float = 0) -> Iterator[Row]:
 
 
 def streams(bench: Bench) -> Iterator[Row]:
+    send = partial(bench.sender, streams=STREAMS)
     for how in ("usual", "lean"):
-        names = ("steering", "steering x2", *BUSY_PEERS)
-        runners = {name: bench.sender(name, how, bench.jpeg, streams=STREAMS) for name in names}
+        runners = {name: send(name, how, bench.jpeg) for name in ("steering", "steering x2", *BUSY_PEERS)}
+        targets = {"steering": (f"{how} client", 2), "steering x2": (f"{how} client, `--workers 2`", 2)}
+        if how == "usual":
+            runners["gRPC"] = send("steering", how, bench.jpeg, client="ours_grpc")
+            targets["gRPC"] = HELD_TO_GRPC, None
+        else:
+            runners["decode"] = send("decode", how, bench.decoded)
+            targets["decode"] = "lean client, the floor: a bare server that only decodes", None
         results = bench.interleave(runners, STREAMS_SECONDS)
         peers = {name: results[name].rate for name in BUSY_PEERS}
-        for name, note in (("steering", ""), ("steering x2", ", `--workers 2`")):
-            measure = f"{STREAMS} streams, {how} client{note}"
-            yield Row(measure, "frames/s", results[name].rate, peers, more_is_better=True, ratio_target=2)
+        for name, (what, target) in targets.items():
+            measure, rate = f"{STREAMS} streams, {what}", results[name].rate
+            yield Row(measure, "frames/s", rate, peers, more_is_better=True, ratio_target=target)
 
 
 def cars(bench: Bench) -> Iterator[Row]:
-    """The lean client plays the cars, on the same cores as the server, so these are lower bounds."""
-    send = partial(bench.sender, how="lean", hz=CAMERA_HZ)
-    peers = ("MLServer", "Triton batching")
-    fleets = {name: partial(send, name, workload=bench.jpeg) for name in ("steering", *peers)}
-    for name in ("steering", "steering x2"):
-        fleets[f"{name} reduced"] = partial(send, name, workload=bench.reduced, client="ours_reduced")
+    """The cars are played on the same cores as the server, so these are lower bounds."""
+    send = partial(bench.sender, workload=bench.jpeg, hz=CAMERA_HZ)
+    peers, hows = ("MLServer", "Triton batching"), ("usual", "lean")
+    fleets = {(name, how): partial(send, name, how) for how in hows for name in ("steering", *peers)}
+    fleets["reduced", "lean"] = partial(
+        send, "steering", "lean", workload=bench.reduced, client="ours_reduced"
+    )
     untried, held = dict.fromkeys(fleets, CAR_COUNTS), dict.fromkeys(fleets, 0)
     for _ in range(len(CAR_COUNTS).bit_length()):  # one bisection for each, taking turns
         for name, counts in untried.items():
@@ -99,13 +113,15 @@ def cars(bench: Bench) -> Iterator[Row]:
                 held[name], untried[name] = counts[middle], counts[middle + 1 :]
             else:
                 untried[name] = counts[:middle]
-    for name, note in (
-        ("steering", "sending JPEGs"),
-        ("steering reduced", "sending what `steering.Client` does"),
-        ("steering x2 reduced", "sending what `steering.Client` does, `--workers 2`"),
+    for name, how, note in (
+        ("steering", "usual", ""),
+        ("steering", "lean", ""),
+        ("reduced", "lean", ", sending what `steering.Client` does"),
     ):
-        measure = f"{CAMERA_HZ} Hz cars held with p99 under {CAR_P99_MS} ms, {note}"
-        yield Row(measure, "", held[name], {peer: held[peer] for peer in peers}, more_is_better=True)
+        measure = f"{CAMERA_HZ} Hz cars held with p99 under {CAR_P99_MS} ms, {how} client{note}"
+        yield Row(
+            measure, "", held[name, how], {peer: held[peer, how] for peer in peers}, more_is_better=True
+        )
 
 
 def in_process(bench: Bench) -> Iterator[Row]:

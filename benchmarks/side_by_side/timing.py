@@ -25,7 +25,7 @@ def time_function(
 ) -> Timings:
     warm_up(function, inputs)
     watch = Stopwatch(None)
-    return watch.stop([time_calls(function, inputs, seconds, hz)])
+    return watch.stop([time_calls(function, watch.began, inputs, seconds, hz, fleet=False)])
 
 
 def warm_up(function: Callable[[Any], float], inputs: Sequence[Any]) -> None:
@@ -33,12 +33,20 @@ def warm_up(function: Callable[[Any], float], inputs: Sequence[Any]) -> None:
         function(frame)
 
 
-def time_calls(function: Callable[[Any], float], inputs: Sequence[Any], seconds: float, hz: float) -> Stream:
+def time_calls(
+    function: Callable[[Any], float],
+    start: float,
+    inputs: Sequence[Any],
+    seconds: float,
+    hz: float,
+    fleet: bool,
+) -> Stream:
+    """In a paced `fleet`, a frame that leaves late is late: overload must not hide in the sender."""
     latencies, answers = [], []
-    for due, frame in zip(schedule(time.perf_counter(), seconds, hz), cycle(inputs), strict=False):
+    for due, frame in zip(schedule(start, seconds, hz), cycle(inputs), strict=False):
         if hz:
             time.sleep(max(due - time.perf_counter(), 0))
-        began = time.perf_counter()
+        began = due if hz and fleet else time.perf_counter()
         answers.append(function(frame))
         latencies.append(time.perf_counter() - began)
     return latencies, answers
@@ -50,6 +58,11 @@ def schedule(start: float, seconds: float, hz: float) -> Iterator[float]:
         yield start + number / hz if hz else start
         if time.perf_counter() - start >= seconds:
             return
+
+
+def starts(first: float, streams: int, hz: float) -> list[float]:
+    """Cameras do not fire together."""
+    return [first + (number / hz / streams if hz else 0) for number in range(streams)]
 
 
 class Stopwatch:

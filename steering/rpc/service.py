@@ -120,6 +120,8 @@ class Service:
             message, skipped, slot.message, slot.skipped = slot.message, slot.skipped, None, 0
             if quick and not behind:
                 answer = self._answerer.answer(message, slot.arrived)
+                if len(self.streams) > 1:  # frames that came together leave together, with warmer caches
+                    await asyncio.sleep(0)
             else:
                 answer = await self._answerer.answer_in_thread(message, slot.arrived)
             quick = answer.ended - answer.began < QUICK_SECONDS

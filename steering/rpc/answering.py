@@ -6,20 +6,18 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+import numpy as np
 from google.protobuf.message import DecodeError
 
 from steering.errors import FrameError
 from steering.explanation import explain
 from steering.prediction import Prediction
 from steering.rpc import wire
-from steering.rpc.local import COLD_SECONDS
 from steering.rpc.reloading import ServedModel
 from steering.rpc.tally import Tally
 from steering.v1 import steering_pb2 as pb
 
 logger = logging.getLogger(__name__)
-
-MAX_REHEARSED_WEIGHTS = 500_000  # a larger model would still be rehearsing when the frame arrived
 
 
 class Answer(NamedTuple):
@@ -31,19 +29,12 @@ class Answer(NamedTuple):
 
 
 class Answerer:
-    """Call it on the event loop, which alone touches the tally."""
-
     def __init__(self, served: ServedModel, tally: Tally) -> None:
         self._served, self._tally = served, tally
         self._threads = ThreadPoolExecutor(2, "frames")  # also bounds the memory of frames being decoded
-        self._last_worked = 0.0
 
-    def answer(self, message: bytes, arrived: float) -> Answer:
-        return self._counted(self._work(message), arrived)
-
-    async def answer_in_thread(self, message: bytes, arrived: float) -> Answer:
-        answer = await asyncio.get_running_loop().run_in_executor(self._threads, self._work, message)
-        return self._counted(answer, arrived)
+    async def answer_in_thread(self, message: bytes) -> Answer:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self.answer, message)
 
     async def explain(self, message: bytes) -> pb.Explanation:
         def work() -> pb.Explanation:
@@ -53,13 +44,12 @@ class Answerer:
 
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
-    def rehearse(self, message: bytes) -> None:
-        """Bring the code and the weights back into a cold core's caches. Nothing is kept or counted."""
-        cold = time.perf_counter() - self._last_worked > COLD_SECONDS
-        if cold and self._served.model.layers[0][0].size <= MAX_REHEARSED_WEIGHTS:
-            self._work(message).reply.SerializeToString()
+    def warm_up(self) -> None:
+        """Bring NumPy back into a cold core's caches. More than this first step would delay the frame."""
+        model = self._served.model
+        model.centred(np.zeros(model.spec.size[::-1], np.uint8))
 
-    def _work(self, message: bytes) -> Answer:
+    def answer(self, message: bytes) -> Answer:
         model = self._served.model  # read once, so that no answer mixes two models
         reply, prediction = pb.PredictReply(model_id=model.id), None
         began = reduced_at = time.perf_counter()
@@ -83,13 +73,12 @@ class Answerer:
             reply.error.message = "the daemon failed on this frame; its log says why"
         return Answer(reply, prediction, began, reduced_at, time.perf_counter())
 
-    def _counted(self, answer: Answer, arrived: float) -> Answer:
+    def count(self, answer: Answer, arrived: float) -> None:
+        """Call it on the event loop, which alone touches the tally."""
         _, prediction, began, reduced, ended = answer
-        self._last_worked = ended
         if prediction:
             self._tally.add_prediction(
                 prediction.unfamiliar, (began - arrived, reduced - began, ended - reduced)
             )
         else:
             self._tally.counts["errors"] += 1
-        return answer

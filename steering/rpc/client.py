@@ -7,9 +7,9 @@ from typing import Self
 import grpc
 
 from steering.address import DEFAULT_ADDRESS
-from steering.errors import DaemonError, WrongShape
+from steering.errors import DaemonError, FrameError, WrongShape
 from steering.explanation import Explanation
-from steering.frames import Channels, Frame, to_gray
+from steering.frames import Channels, Frame, Pixels, to_gray
 from steering.prediction import Prediction
 from steering.rpc import wire
 from steering.rpc.connection import Connection
@@ -22,6 +22,7 @@ class Client:
     """One long-lived stream to a daemon, opened on first use and again whenever it is lost.
 
     Frames are reduced here, by the served model's recipe, so that about 1 KB crosses the wire.
+    A daemon on the same Linux machine is reached over a Unix socket, and any other over gRPC.
     Without `token`, the STEERING_TOKEN variable is used.
     """
 
@@ -52,10 +53,12 @@ class Client:
                 stream = self._stream = self._stream or _Stream(self._connection)
                 try:
                     return stream.predict(frame, speed, channels)
-                except DaemonError:
+                except FrameError:
+                    raise
+                except BaseException as error:  # after Ctrl-C too, as the stream still owes a reply
                     stream.link.close()
                     self._stream = None
-                    if is_new or stream.link.timed_out or self._closed:
+                    if not isinstance(error, DaemonError) or is_new or stream.link.timed_out or self._closed:
                         raise
 
     def explain(self, frame: Frame, speed: float | None = None, timeout: float | None = None) -> Explanation:
@@ -85,7 +88,7 @@ class Client:
 
 
 class _Stream:
-    """Reduces frames by the served recipe, and pairs each with its reply."""
+    """Reduces frames by the served recipe."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -95,23 +98,21 @@ class _Stream:
 
     def predict(self, frame: Frame, speed: float | None, channels: Channels) -> Prediction:
         self.link.wake()
-        while True:
-            try:
-                pixels = self._spec.reduce(frame, channels).tobytes()
-            except WrongShape:  # the daemon may have another model by now
-                if (recipe := self._connection.status().recipe).id == self._recipe_id:
-                    raise
-                self._follow(recipe)
-                continue
-            self._sequence += 1
-            request = pb.PredictRequest(sequence=self._sequence, speed=speed)
-            request.reduced.recipe_id, request.reduced.pixels = self._recipe_id, pixels
-            self.link.send(request)
-            while (reply := self.link.receive()).sequence != self._sequence:
-                pass  # an interrupted call left its reply behind
-            if reply.HasField("prediction") or not reply.error.HasField("new_recipe"):
-                return wire.prediction_in(reply)
+        try:
+            reduced = self._spec.reduce(frame, channels)
+        except WrongShape:  # the daemon may have another model by now
+            self._follow(self._connection.status().recipe)
+            reduced = self._spec.reduce(frame, channels)
+        while (reply := self._exchange(reduced, speed)).error.HasField("new_recipe"):
             self._follow(reply.error.new_recipe)
+            reduced = self._spec.reduce(frame, channels)
+        return wire.prediction_in(reply)
+
+    def _exchange(self, reduced: Pixels, speed: float | None) -> pb.PredictReply:
+        self._sequence += 1
+        request = pb.PredictRequest(sequence=self._sequence, speed=speed)
+        request.reduced.recipe_id, request.reduced.pixels = self._recipe_id, reduced.tobytes()
+        return self.link.exchange(request)
 
     def _follow(self, recipe: pb.Recipe) -> None:
         self._recipe_id, self._spec = recipe.id, wire.spec_of(recipe)

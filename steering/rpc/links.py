@@ -14,6 +14,8 @@ from steering.rpc import local
 from steering.rpc.connection import Connection
 from steering.v1 import steering_pb2 as pb
 
+COLD_SECONDS = 0.002  # a core that has slept this long takes three times as long over a frame
+
 
 class Link(Protocol):
     """A lost or silent daemon is a DaemonError."""
@@ -23,9 +25,7 @@ class Link(Protocol):
     def wake(self) -> None:
         """Say that a frame is being made ready."""
 
-    def send(self, request: pb.PredictRequest) -> None: ...
-
-    def receive(self) -> pb.PredictReply: ...
+    def exchange(self, request: pb.PredictRequest) -> pb.PredictReply: ...
 
     def close(self) -> None: ...
 
@@ -55,14 +55,15 @@ class LocalLink:
 
     def wake(self) -> None:
         """After a pause, the daemon then warms up on its core while the frame is decoded on ours."""
-        if time.perf_counter() - self._answered > local.COLD_SECONDS:
-            self._send(local.WAKE)
+        if time.perf_counter() - self._answered > COLD_SECONDS:
+            try:
+                self._socket.send(local.WAKE)
+            except OSError as error:
+                raise self._failure(error) from None
 
-    def send(self, request: pb.PredictRequest) -> None:
-        self._send(request.SerializeToString())
-
-    def receive(self) -> pb.PredictReply:
+    def exchange(self, request: pb.PredictRequest) -> pb.PredictReply:
         try:
+            self._socket.send(request.SerializeToString())
             packet = self._socket.recv(local.MAX_PACKET_BYTES)
         except OSError as error:
             raise self._failure(error) from None
@@ -73,13 +74,7 @@ class LocalLink:
 
     def close(self) -> None:
         with suppress(OSError), self._socket:
-            self._socket.shutdown(socket.SHUT_RDWR)  # wakes a thread that is waiting in `receive`
-
-    def _send(self, packet: bytes) -> None:
-        try:
-            self._socket.send(packet)
-        except OSError as error:
-            raise self._failure(error) from None
+            self._socket.shutdown(socket.SHUT_RDWR)  # wakes a thread that is waiting for a reply
 
     def _failure(self, error: OSError) -> DaemonError:
         self.timed_out = isinstance(error, TimeoutError)
@@ -97,11 +92,9 @@ class GrpcLink:
     def wake(self) -> None:
         """A message more would cost gRPC more than it saved."""
 
-    def send(self, request: pb.PredictRequest) -> None:
-        self._outbox.put(request)
-
-    def receive(self) -> pb.PredictReply:
+    def exchange(self, request: pb.PredictRequest) -> pb.PredictReply:
         self._waiting_since = time.monotonic()
+        self._outbox.put(request)
         try:
             reply: pb.PredictReply = next(self._call)
         except grpc.RpcError as error:

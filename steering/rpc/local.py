@@ -12,7 +12,6 @@ from steering.features import MAX_REDUCED_PIXELS
 
 MAX_PACKET_BYTES = MAX_REDUCED_PIXELS + 256
 WAKE = b"\0"  # "a frame is about to come"; no protobuf message starts so
-COLD_SECONDS = 0.002  # a core that has slept this long takes three times as long over a frame
 
 
 def new_socket() -> socket.socket:

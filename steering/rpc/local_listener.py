@@ -52,12 +52,13 @@ class _Stream:
 
     def __init__(self, connection: socket.socket, answerer: Answerer, streams: Streams) -> None:
         self._socket, self._answerer, self._streams = connection, answerer, streams
-        self._last_message = b""
         self.answered = time.perf_counter()
         asyncio.get_running_loop().add_reader(connection, self._read)
 
     def end(self) -> None:
         self._socket.shutdown(socket.SHUT_RD)  # what has arrived is still read, and then the end
+        while self._socket.fileno() >= 0:
+            self._read()
 
     def drop(self) -> None:
         self._streams.forget(self)
@@ -68,11 +69,12 @@ class _Stream:
         try:
             message = self._socket.recv(local.MAX_PACKET_BYTES)
             if message == local.WAKE:
-                self._answerer.rehearse(self._last_message)
+                self._answerer.warm_up()
             elif message:
-                answer = self._answerer.answer(message, time.perf_counter())
+                answer = self._answerer.answer(message)
                 self._socket.send(answer.reply.SerializeToString())
-                self._last_message, self.answered = message, answer.ended
+                self._answerer.count(answer, arrived=answer.began)
+                self.answered = answer.ended
             else:
                 self.drop()
         except OSError:  # the client has gone, or reads no replies

@@ -117,15 +117,17 @@ class Service:
                     return
                 slot.changed.clear()
                 await slot.changed.wait()
-            message, skipped, slot.message, slot.skipped = slot.message, slot.skipped, None, 0
+            message, arrived, skipped = slot.message, slot.arrived, slot.skipped
+            slot.message, slot.skipped = None, 0
             if quick and not behind:
-                answer = self._answerer.answer(message, slot.arrived)
-                if len(self.streams) > 1:  # frames that came together leave together, with warmer caches
-                    await asyncio.sleep(0)
+                answer = self._answerer.answer(message)
             else:
-                answer = await self._answerer.answer_in_thread(message, slot.arrived)
+                answer = await self._answerer.answer_in_thread(message)
+            self._answerer.count(answer, arrived)
             quick = answer.ended - answer.began < QUICK_SECONDS
             answer.reply.skipped = skipped
+            if len(self.streams) > 1:  # frames that came together leave together, with warmer caches
+                await asyncio.sleep(0)
             try:
                 await context.write(answer.reply)
             except grpc.aio.BaseError:
@@ -134,7 +136,10 @@ class Service:
 
     async def _predict(self, message: bytes, context: Context) -> pb.PredictReply:
         async with self._unary_call(context):
-            return (await self._answerer.answer_in_thread(message, time.perf_counter())).reply
+            arrived = time.perf_counter()
+            answer = await self._answerer.answer_in_thread(message)
+            self._answerer.count(answer, arrived)
+            return answer.reply
 
     async def _explain(self, message: bytes, context: Context) -> pb.Explanation:
         async with self._unary_call(context):

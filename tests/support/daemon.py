@@ -62,6 +62,13 @@ class Daemon:
     def log(self):
         return self._log.read_text()
 
+    def connections(self, kind):
+        """How many clients it has by "tcp", or by "unix": the local socket."""
+        found = psutil.Process(self.process.pid).net_connections(kind)
+        if kind == "tcp":
+            return sum(each.status == psutil.CONN_ESTABLISHED for each in found)
+        return sum("steering/" in each.laddr for each in found) - 1  # less the listener
+
     def __enter__(self):
         return self
 

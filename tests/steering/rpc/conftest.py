@@ -15,6 +15,13 @@ def daemon(tmp_path_factory):
         yield running
 
 
+@pytest.fixture(params=["local socket", "gRPC"])
+def either_link(request, monkeypatch):
+    """A token keeps clients to gRPC. It reaches the daemons and clients that the test itself starts."""
+    if request.param == "gRPC":
+        monkeypatch.setenv("STEERING_TOKEN", "secret")
+
+
 @pytest.fixture
 def channel(daemon):
     with grpc.insecure_channel(daemon.address) as opened:

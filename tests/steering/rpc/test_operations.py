@@ -33,7 +33,7 @@ def metrics_of(daemon):
     return {name: float(value) for name, value in re.findall(r"^(\w\S*) (\S+)$", text, re.M)}
 
 
-def test_a_client_follows_a_new_model_and_recipe_without_losing_a_frame(model_file):
+def test_a_client_follows_a_new_model_and_recipe_without_losing_a_frame(model_file, either_link):
     second = random_model(1, size=(16, 8))
     expected = {model.id: model.predict(road()).steering for model in (FIRST, second)}
     with Daemon("--model", model_file) as daemon, steering.Client(daemon.address) as client:
@@ -148,6 +148,7 @@ def test_behind_nginx_a_killed_replica_costs_no_frame(model_file, tmp_path):
         eventually(lambda: run("status", "--server", front, check=False).returncode == 0)
         clients = [stack.enter_context(steering.Client(front)) for _ in range(4)]
         assert all(client.predict(road()).model_id == FIRST.id for client in clients)
+        assert sum(each.connections("tcp") for each in (one, two)) >= 4, "the proxy was bypassed"
         busier = max(one, two, key=lambda each: run_json("status", "--server", each.address)["streams"])
         busier.process.kill()
         busier.process.wait()
@@ -166,7 +167,7 @@ def test_the_node_client_needs_only_the_proto(daemon, tmp_path):
     assert [float(word) for word in words[1::2]] == [FIRST.predict(jpeg).steering] * 2
 
 
-def test_a_client_that_was_refused_for_its_camera_notices_the_right_model(model_file):
+def test_a_client_that_was_refused_for_its_camera_notices_the_right_model(model_file, either_link):
     wide, model = road(0, (320, 160)), random_model(camera=(320, 160))
     with Daemon("--model", model_file) as first, steering.Client(first.address) as client:
         with pytest.raises(steering.FrameError):

@@ -30,8 +30,8 @@ def raw(pixels, channels):
     )
 
 
-def test_the_client_gives_the_in_process_answers(daemon):
-    with steering.Client(daemon.address) as client:
+def test_the_client_gives_the_in_process_answers(model_file, either_link):
+    with Daemon("--model", model_file) as daemon, steering.Client(daemon.address) as client:
         for frame in (JPEG, road(1), encoded(road(2), ".png")):
             remote, local = client.predict(frame), MODEL.predict(frame)
             assert (remote.steering, remote.model_id) == (local.steering, MODEL.id)
@@ -136,7 +136,7 @@ def test_a_client_that_never_reads_holds_up_nobody(daemon, stub):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
-def test_the_client_gives_up_on_a_frozen_daemon_and_outlives_a_restart(model_file):
+def test_the_client_gives_up_on_a_frozen_daemon_and_outlives_a_restart(model_file, either_link):
     with Daemon("--model", model_file) as first, steering.Client(first.address, timeout=1) as client:
         client.predict(JPEG)
         first.process.send_signal(signal.SIGSTOP)
@@ -146,6 +146,35 @@ def test_the_client_gives_up_on_a_frozen_daemon_and_outlives_a_restart(model_fil
         first.process.wait()
         with Daemon("--model", model_file, listen=first.address):
             assert eventually(lambda: answer_or_none(client, JPEG)).model_id == MODEL.id
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_an_interrupted_call_leaves_no_stale_answer_for_the_next(model_file, either_link):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with Daemon("--model", model_file) as daemon, steering.Client(daemon.address, timeout=60) as client:
+        client.predict(road(1))
+        daemon.process.send_signal(signal.SIGSTOP)
+        usual = signal.signal(signal.SIGALRM, interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.3)
+            client.predict(road(2))
+        signal.signal(signal.SIGALRM, usual)
+        daemon.process.send_signal(signal.SIGCONT)
+        assert client.predict(road(3)).steering == MODEL.predict(road(3)).steering
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_closing_a_client_frees_a_thread_that_waits_on_it(model_file, either_link):
+    with Daemon("--model", model_file) as daemon, ThreadPoolExecutor(1) as pool:
+        with steering.Client(daemon.address, timeout=60) as client:
+            client.predict(JPEG)
+            daemon.process.send_signal(signal.SIGSTOP)
+            waiting = pool.submit(client.predict, JPEG)
+            with pytest.raises(TimeoutError):
+                waiting.result(0.3)
+        assert isinstance(waiting.exception(30), steering.DaemonError)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")

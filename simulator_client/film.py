@@ -2,8 +2,9 @@
 
 import logging
 import math
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import cast
 
@@ -28,6 +29,27 @@ BACKGROUND, DIM, BRIGHT = (16, 19, 24), (140, 150, 162), (236, 240, 244)
 WHEEL_TURN = math.radians(120)  # drawn at full lock
 
 
+class _Stage:
+    """A thread with one job in hand. A job's failure is raised by the next call."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "film")
+        self._job: Future[None] | None = None
+
+    def start(self, work: Callable[..., None], *arguments: object) -> None:
+        self._finish()
+        self._job = self._thread.submit(work, *arguments)
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._finish()
+
+    def _finish(self) -> None:
+        job, self._job = self._job, None
+        if job:
+            job.result()
+
+
 class Film:
     """A watcher that plays at the speed of the drive's own clock."""
 
@@ -41,8 +63,7 @@ class Film:
         self._rate = GIF_RATE if self._suffix == ".gif" else RATE
         self._writer: cv2.VideoWriter | None = None
         self._gif: list[Image.Image] = []
-        self._thread = ThreadPoolExecutor(1, "film")  # draws one frame while the car drives the next
-        self._drawing: Future[None] | None = None
+        self._drawing, self._encoding = _Stage(), _Stage()  # each works on a frame while the car drives on
         self._size: tuple[int, int] | None = None
         self._now, self._owed = math.inf, 1.0  # frames of film that are due
 
@@ -52,24 +73,20 @@ class Film:
         copies = int(self._owed + 1e-6)  # simulated times are inexact sums
         if copies and step.fresh:
             self._owed -= copies
-            self._finish_drawing()
-            self._drawing = self._thread.submit(self._add, step, copies)
+            self._drawing.start(self._draw, step, copies)
 
-    def _add(self, step: Step, copies: int) -> None:
-        if len(self._gif) < MAX_GIF_SECONDS * GIF_RATE:
+    def _draw(self, step: Step, copies: int) -> None:
+        if not self._full:
             with suppress(FrameError):
-                picture = self._compose(step)
-                for _ in range(copies):
-                    self._write(picture)
+                self._encoding.start(self._write, self._compose(step), copies)
 
-    def _finish_drawing(self) -> None:
-        drawing, self._drawing = self._drawing, None
-        if drawing:
-            drawing.result()
+    @property
+    def _full(self) -> bool:
+        return len(self._gif) >= MAX_GIF_SECONDS * GIF_RATE
 
     def close(self) -> None:
-        self._thread.shutdown()
-        self._finish_drawing()
+        with closing(self._encoding):
+            self._drawing.close()
         if self._writer:
             self._writer.release()
         if self._gif:
@@ -78,14 +95,14 @@ class Film:
             palette = Image.fromarray(samples).quantize(128)
             first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in self._gif)
             first.save(self._path, save_all=True, append_images=rest, duration=1000 // GIF_RATE, loop=0)
-        if len(self._gif) >= MAX_GIF_SECONDS * GIF_RATE:
+        if self._full:
             logger.info("A GIF holds the first %d s; .mp4 holds a whole drive.", MAX_GIF_SECONDS)
 
-    def _write(self, picture: Pixels) -> None:
+    def _write(self, picture: Pixels, copies: int) -> None:
         self._size = self._size or (picture.shape[1], picture.shape[0])
         picture = cast(Pixels, cv2.resize(picture, self._size))  # a camera may change size on the way
         if self._suffix == ".gif":
-            self._gif.append(Image.fromarray(picture))
+            self._gif += [] if self._full else [Image.fromarray(picture)] * copies
             return
         if self._writer is None:
             codec = cv2.VideoWriter.fourcc(*CODECS[self._suffix])
@@ -94,7 +111,8 @@ class Film:
                 raise SteeringError(
                     f"cannot write {self._path}; check the folder, or try another kind of film"
                 )
-        self._writer.write(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
+        for _ in range(copies):
+            self._writer.write(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
 
     def _compose(self, step: Step) -> Pixels:
         observation, explanation = step.observation, None

@@ -47,6 +47,7 @@ class DriveLoop:
 
     def _steps(self, disturbance: Disturbance) -> Iterator[Step]:
         simulator, pilot, governor = self.simulator, self.pilot, self.governor
+        pilot.should_stop = self.should_stop
         latest: Observation | None = None
         wall_start: float | None = None
         while not self.should_stop():

@@ -3,6 +3,7 @@
 import logging
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Protocol
@@ -30,6 +31,8 @@ class Decision:
 
 
 class Pilot(ABC):
+    should_stop: Callable[[], bool] = staticmethod(lambda: False)  # the loop's own, for a pilot that waits
+
     @abstractmethod
     def decide(self, observation: Observation) -> Decision | None:
         """Take a new frame. None means no answer, or none yet."""
@@ -77,7 +80,7 @@ class ModelPilot(Pilot):
 
     def decide(self, observation: Observation) -> Decision | None:
         give_up = time.monotonic() + LOCK_STEP_PATIENCE
-        while True:
+        while not self.should_stop():
             try:
                 return self._ask(observation)
             except DaemonError as error:
@@ -85,6 +88,7 @@ class ModelPilot(Pilot):
                     raise
                 self._report(error)
                 time.sleep(TICK)
+        return None
 
     def _ask(self, observation: Observation) -> Decision | None:
         asked = time.perf_counter()

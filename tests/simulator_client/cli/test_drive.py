@@ -69,6 +69,19 @@ def test_however_it_ends_no_process_is_left_and_the_recording_opens(tmp_path, en
     assert len(decode_rows(read_logs([tmp_path])[0], lambda *_: None)) > 40
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_ctrl_c_while_the_daemon_is_lost_ends_the_drive_and_sums_it_up():
+    with Daemon() as daemon:
+        command = [*STEERING, "drive", "--server", daemon.address, "--episodes", "500", "--duration", "999"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+            eventually(lambda: run_json("status", "--server", daemon.address)["frames"] > 10)
+            daemon.process.kill()
+            assert any("No answer" in line for line in process.stderr)
+            process.send_signal(signal.SIGINT)
+            summary, _ = process.communicate(timeout=60)
+    assert (process.returncode, "Latency" in summary) == (0, True)
+
+
 def test_a_recording_says_who_steered_what_was_applied_and_what_the_teacher_wanted(tmp_path):
     frames = run_json("drive", "--record", tmp_path)["episodes"][0]["frames"]
     _, *records = map(json.loads, next(tmp_path.glob("*/drive.jsonl")).read_text().splitlines())

@@ -24,9 +24,9 @@ from simulator_client.simulators.track import Camera
 from simulator_client.simulators.track.simulator import FRAME_SECONDS
 from steering import Client, Prediction
 from steering.frames import Frame
-from tests.support.daemon import STEERING, Daemon
+from tests.support.daemon import STEERING, Daemon, eventually
 from tests.support.donkey_stand_in import DonkeyStandIn
-from tests.support.stand_in import StandIn, World, vacant_address, wait_until
+from tests.support.stand_in import StandIn, World, vacant_address
 from tests.support.udacity_stand_in import UdacityStandIn
 
 STAND_INS = {"udacity": UdacityStandIn, "donkey": DonkeyStandIn}
@@ -56,7 +56,7 @@ def milliseconds_until(world: World, since: float, throttle_on: bool) -> float:
     def arrivals() -> list[float]:
         return [at for at, command in world.commands if at > since and (command.throttle > 0) == throttle_on]
 
-    return 1000 * (wait_until(arrivals)[0] - since)
+    return 1000 * (eventually(arrivals)[0] - since)
 
 
 def outages(sim: str) -> dict[str, list[float]]:
@@ -68,7 +68,7 @@ def outages(sim: str) -> dict[str, list[float]]:
         for outage in OUTAGES:
             for fault in (signal.SIGSTOP, signal.SIGKILL):
                 time.sleep(2)
-                wait_until(lambda: world.command.throttle and abs(world.view.teacher.steering) > CORNER)
+                eventually(lambda: world.command.throttle and abs(world.view.teacher.steering) > CORNER)
                 struck = time.monotonic()
                 daemon.process.send_signal(fault)
                 figures[f"{fault.name} to throttle cut"].append(milliseconds_until(world, struck, False))

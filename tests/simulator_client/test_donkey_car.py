@@ -6,7 +6,7 @@ import pytest
 from simulator_client.donkey_car import SteeringPart
 from steering.errors import DaemonError
 from steering.prediction import Prediction
-from tests.support.stand_in import wait_until
+from tests.support.daemon import eventually
 
 
 class Daemon:
@@ -46,7 +46,7 @@ def settles_at(part, outputs, camera=picture):
         assert throttle >= 0
         return (angle, throttle) == outputs
 
-    return wait_until(there)
+    return eventually(there)
 
 
 def test_the_car_stands_until_the_camera_starts_and_then_drives(part):

@@ -35,12 +35,12 @@ def refusal(*arguments, **options):
     return result.stderr
 
 
-def eventually(condition, seconds=30):
+def eventually(condition, meanwhile=lambda: time.sleep(0.005), seconds=60):
     """Waits for a true value. The limit only ends a test that has failed."""
     give_up = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < give_up, "the condition never held"
-        time.sleep(0.02)
+        meanwhile()
     return value
 
 

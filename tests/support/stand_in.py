@@ -109,11 +109,3 @@ def vacant_address():
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         holder.bind(("127.0.0.1", 0))
         yield f"127.0.0.1:{holder.getsockname()[1]}"
-
-
-def wait_until(condition, meanwhile=lambda: time.sleep(0.005), patience=60):
-    give_up = time.monotonic() + patience
-    while not (result := condition()):
-        assert time.monotonic() < give_up, "it never happened"
-        meanwhile()
-    return result

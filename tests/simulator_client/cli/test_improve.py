@@ -25,7 +25,7 @@ def test_from_nothing_it_learns_to_drive_and_keeps_the_best_round(plain_run):
 
 def test_killed_half_way_it_resumes_to_the_same_model(plain_run, tmp_path):
     with subprocess.Popen([*STEERING, *SMALL, "--out", tmp_path / "m"]) as process:
-        eventually((first := tmp_path / "m.progress/round-0.safetensors").exists, 120)
+        eventually((first := tmp_path / "m.progress/round-0.safetensors").exists, seconds=120)
         process.kill()
     assert "another run" in refusal(*SMALL, "--out", tmp_path / "m", "--seed", 1)
     assert first.exists()

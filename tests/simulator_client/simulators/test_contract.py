@@ -7,8 +7,9 @@ import pytest
 from simulator_client.simulator import Command
 from simulator_client.simulators import open_simulator
 from steering.frames import to_gray
+from tests.support.daemon import eventually
 from tests.support.donkey_stand_in import DonkeyStandIn
-from tests.support.stand_in import vacant_address, wait_until
+from tests.support.stand_in import vacant_address
 from tests.support.udacity_stand_in import UdacityStandIn
 
 STAND_INS = {"udacity": UdacityStandIn, "donkey": DonkeyStandIn}
@@ -23,7 +24,7 @@ def frames_of(simulator, seed, count):
         seen.extend(filter(None, [simulator.observe(0.02)]))
         simulator.apply(Command(0.1, 0.5))  # whether or not a frame came
 
-    wait_until(lambda: len(seen) == count, meanwhile=look)
+    eventually(lambda: len(seen) == count, meanwhile=look)
     return seen
 
 

@@ -13,8 +13,9 @@ from simulator_client.simulator import Command
 from simulator_client.simulators.donkey import Donkey
 from steering.errors import SteeringError
 from steering.prediction import Prediction
+from tests.support.daemon import eventually
 from tests.support.donkey_stand_in import SCENES, DonkeyStandIn
-from tests.support.stand_in import Person, vacant_address, wait_until
+from tests.support.stand_in import Person, vacant_address
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def drive_until(link, condition, throttle=0.5):
         link.observe(0.02)
         link.apply(Command(0.01, throttle))
 
-    wait_until(condition, tick)
+    eventually(condition, tick)
 
 
 @pytest.mark.parametrize("comma", [False, True])
@@ -44,8 +45,8 @@ def test_the_car_moves_in_both_locales_and_either_start_order_and_stops_on_exit(
                 assert link.observe(0.05) is None
                 stand_in.start()
             drive_until(link, lambda: stand_in.world.view.speed > 0.2)
-            assert 0 < wait_until(lambda: link.observe(0.02)).speed <= stand_in.world.view.speed / 7.99
-        wait_until(lambda: stand_in.world.command == Command(0.01, brake=1))
+            assert 0 < eventually(lambda: link.observe(0.02)).speed <= stand_in.world.view.speed / 7.99
+        eventually(lambda: stand_in.world.command == Command(0.01, brake=1))
     assert stand_in.scene == "warehouse"
 
 
@@ -65,7 +66,7 @@ def test_a_misspelt_scene_lists_the_real_ones(address):
         closing(Donkey(address, "wherehouse")) as link,
         pytest.raises(SteeringError, match=f"'wherehouse'.*{', '.join(SCENES)}"),
     ):
-        wait_until(lambda: link.observe(0.02))
+        eventually(lambda: link.observe(0.02))
 
 
 def test_a_lost_link_is_picked_up_again_on_the_track_that_is_open(address):
@@ -105,7 +106,7 @@ def test_laps_are_timed_and_the_car_rolls_from_one_into_the_next(address):
 def test_a_model_five_times_slower_than_the_camera_is_never_left_a_backlog(address):
     def predict(frame, speed):
         asked.append(stand_in.telemetries)
-        wait_until(lambda: stand_in.telemetries >= asked[-1] + 5 or len(asked) > 6)
+        eventually(lambda: stand_in.telemetries >= asked[-1] + 5 or len(asked) > 6)
         return Prediction(0.0)
 
     asked, steps = [], []

@@ -14,7 +14,8 @@ from simulator_client.simulator import Command
 from simulator_client.simulators.link import MAX_MESSAGE_BYTES
 from simulator_client.simulators.udacity import Udacity
 from steering.errors import SteeringError
-from tests.support.stand_in import Person, vacant_address, wait_until
+from tests.support.daemon import eventually
+from tests.support.stand_in import Person, vacant_address
 from tests.support.udacity_stand_in import MPH, UdacityStandIn
 
 
@@ -36,7 +37,7 @@ def drive_until(link, condition, throttle=0.5):
         link.apply(Command(next(wiggle), throttle))
 
     wiggle = ((-1) ** turn / 1000 for turn in range(10**9))  # each change moves the stand-in's clock on
-    wait_until(condition, tick)
+    eventually(condition, tick)
 
 
 @pytest.mark.parametrize("comma", [False, True])
@@ -45,7 +46,7 @@ def test_the_car_moves_in_both_locales_and_either_start_order(comma, simulator_f
     with vacant_address() as address, UdacityStandIn(address, comma) as stand_in:
         if simulator_first:
             stand_in.start()
-            wait_until(lambda: stand_in.dials > 1)
+            eventually(lambda: stand_in.dials > 1)
         with closing(Udacity(address)) as link:
             if not simulator_first:
                 assert link.observe(0) is None
@@ -69,7 +70,7 @@ def test_a_lost_link_is_picked_up_again(link, stand_in):
     drive_until(link, lambda: stand_in.throttle > 0)
     stand_in.drop_link()
     drive_until(link, lambda: stand_in.connections == 2 and stand_in.throttle == 0.25, throttle=0.25)
-    assert not wait_until(lambda: link.observe(0.02), lambda: link.apply(Command())).progress.done
+    assert not eventually(lambda: link.observe(0.02), lambda: link.apply(Command())).progress.done
 
 
 def test_a_new_connection_replaces_one_that_has_gone_quiet(link):
@@ -102,7 +103,7 @@ def test_an_episode_ends_when_the_simulator_quits_and_the_next_one_begins_afresh
 def test_closing_brakes_and_then_leaves_the_car_with_neither_pedal_pressed(link, stand_in):
     drive_until(link, lambda: stand_in.world.view.speed > 11 * MPH, throttle=1)
     link.close()
-    wait_until(lambda: stand_in.dials > 1)
+    eventually(lambda: stand_in.dials > 1)
     assert any(command.brake == 1 for _, command in stand_in.world.commands)
     assert stand_in.throttle == 0
     assert not stand_in.reversed
@@ -159,9 +160,9 @@ def test_the_stand_in_also_drives_with_the_server_that_people_run_today():
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             with UdacityStandIn(f"127.0.0.1:{int(server.stdout.readline())}").start() as stand_in:
-                wait_until(lambda: stand_in.world.view.speed > 3 and stand_in.pongs)
+                eventually(lambda: stand_in.world.view.speed > 3 and stand_in.pongs)
                 stand_in.keys_held = True
-                wait_until(lambda: stand_in.manuals > 3)
+                eventually(lambda: stand_in.manuals > 3)
         finally:
             server.kill()
     assert stand_in.connections == 1

@@ -12,9 +12,9 @@ from simulator_client.loop import DriveLoop
 from simulator_client.recording import Recording
 from simulator_client.simulators import open_simulator
 from simulator_client.simulators.track import Camera
-from tests.support.daemon import STEERING, Daemon, run
+from tests.support.daemon import STEERING, Daemon, eventually, run
 from tests.support.donkey_stand_in import DonkeyStandIn
-from tests.support.stand_in import Person, vacant_address, wait_until
+from tests.support.stand_in import Person, vacant_address
 from tests.support.udacity_stand_in import UdacityStandIn
 
 STAND_INS = {"udacity": UdacityStandIn, "donkey": DonkeyStandIn}
@@ -83,7 +83,7 @@ def test_the_car_stops_without_its_daemon_drives_on_with_it_and_stops_on_ctrl_c(
     ):
 
         def throttle_becomes(throttle):
-            wait_until(lambda: stand_in.world.command.throttle == throttle)
+            eventually(lambda: stand_in.world.command.throttle == throttle)
 
         throttle_becomes(0.1)
         daemon.process.send_signal(signal.SIGSTOP)

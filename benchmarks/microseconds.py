@@ -3,6 +3,7 @@
 LOG holds JPEGs. Needs Linux, for processes that run only when a core would otherwise be idle.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -42,32 +43,35 @@ def mean_seconds(function, frames, count, pause):
     return fmean(times)
 
 
+def round_trip(path, frames, count, pause, token):
+    """The mean seconds, and the daemon's model's part of them. A token holds the client to gRPC."""
+    with (
+        Daemon("--model", path, env=os.environ | {"STEERING_TOKEN": token}) as daemon,
+        steering.Client(daemon.address, token=token) as client,
+    ):
+        client.predict(frames[0])
+        whole = mean_seconds(client.predict, frames, count, pause)
+        return whole, client.status().workers[0].stages["model"].total_seconds / (count + 1)
+
+
 def main(log):
     logs = read_logs([log])
     model, frames = train(logs).model, [Path(row.image).read_bytes() for row in logs[0].rows[:200]]
-    print(
-        "| Mean, µs | Decode and reduce | Model, in the daemon | gRPC and thread wake-ups | Round trip |\n"
-        + "|---" * 5
-        + "|"
-    )
+    columns = ("Decode and reduce", "Model", "Socket and wake-ups", "Round trip", "Over gRPC", "In process")
+    print(f"| Mean, µs | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
     with tempfile.TemporaryDirectory() as folder:
         steering.save_model(model, path := Path(folder) / "model")
         for name, (count, pause, awake) in CASES.items():
-            with (
-                Daemon("--model", path) as daemon,
-                steering.Client(daemon.address) as client,
-                ExitStack() as stack,
-            ):
+            with ExitStack() as stack:
                 for _ in range(usable_cores() * awake):
-                    stack.callback(
-                        stack.enter_context(subprocess.Popen([sys.executable, "-c", SPINNER])).kill
-                    )
-                client.predict(frames[0])
-                whole, reduce = (
-                    mean_seconds(job, frames, count, pause) for job in (client.predict, model.spec.reduce)
+                    spinner = stack.enter_context(subprocess.Popen([sys.executable, "-c", SPINNER]))
+                    stack.callback(spinner.kill)
+                whole, answer = round_trip(path, frames, count, pause, token="")
+                over_grpc, _ = round_trip(path, frames, count, pause, token="benchmark")
+                reduce, alone = (
+                    mean_seconds(job, frames, count, pause) for job in (model.spec.reduce, model.predict)
                 )
-                answer = client.status().workers[0].stages["model"].total_seconds / (count + 1)
-            parts = (reduce, answer, whole - reduce - answer, whole)
+            parts = (reduce, answer, whole - reduce - answer, whole, over_grpc, alone)
             print(f"| {name} | {' | '.join(f'{part * 1e6:,.0f}' for part in parts)} |", flush=True)
 
 

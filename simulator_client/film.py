@@ -102,7 +102,8 @@ class Film:
         self._size = self._size or (picture.shape[1], picture.shape[0])
         picture = cast(Pixels, cv2.resize(picture, self._size))  # a camera may change size on the way
         if self._suffix == ".gif":
-            self._gif += [] if self._full else [Image.fromarray(picture)] * copies
+            if not self._full:
+                self._gif += [Image.fromarray(picture)] * copies
             return
         if self._writer is None:
             codec = cv2.VideoWriter.fourcc(*CODECS[self._suffix])

@@ -126,6 +126,11 @@ class Model:
             digest.update(tensor.data)
         return digest.hexdigest()[:12]
 
+    @cached_property
+    def size(self) -> int:
+        """How many numbers a prediction reads."""
+        return sum(tensor.size for tensor in self.tensors().values())
+
     def description(self) -> dict[str, Any]:
         return {"features": asdict(self.spec), "wiring": asdict(self.wiring), "view": asdict(self.view)}
 

@@ -54,7 +54,7 @@ def model_to_bytes(model: Model) -> bytes:
 def model_from_bytes(data: bytes, name: str = "the model") -> Model:
     _check_size(data, name)
     try:
-        tensors = {name: aligned(tensor) for name, tensor in safetensors.numpy.load(data).items()}
+        tensors = {key: aligned(tensor) for key, tensor in safetensors.numpy.load(data).items()}
         # The library gives metadata only for a memory-mapped file, which crashes if rewritten meanwhile.
         metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]
         header = json.loads(metadata["steering"])

@@ -19,6 +19,8 @@ from steering.v1 import steering_pb2 as pb
 
 logger = logging.getLogger(__name__)
 
+SMALL_MODEL_SIZE = 1_000_000  # numbers: four times the default model, and well under 1 ms a frame
+
 
 class Answer(NamedTuple):
     reply: pb.PredictReply
@@ -32,6 +34,10 @@ class Answerer:
     def __init__(self, served: ServedModel, tally: Tally) -> None:
         self._served, self._tally = served, tally
         self._threads = ThreadPoolExecutor(2, "frames")  # also bounds the memory of frames being decoded
+
+    @property
+    def has_small_model(self) -> bool:
+        return self._served.model.size <= SMALL_MODEL_SIZE
 
     async def answer_in_thread(self, message: bytes) -> Answer:
         return await asyncio.get_running_loop().run_in_executor(self._threads, self.answer, message)

@@ -31,15 +31,15 @@ class Link(Protocol):
 
 
 def open_link(connection: Connection) -> tuple[Link, pb.Status]:
-    own = connection.another()
+    """It takes the connection over, and closes it once that has no more use."""
     with ExitStack() as closing:
-        closing.callback(own.close)
-        status = own.status()
+        closing.callback(connection.close)
+        status = connection.status()
         if status.local_key:
-            with suppress(OSError):  # the daemon is on another machine, or behind a proxy
-                return LocalLink(own, status.local_key), status
+            with suppress(OSError):  # the daemon is on another machine, is behind a proxy, or declines
+                return LocalLink(connection, status.local_key), status
         closing.pop_all()
-        return GrpcLink(own), status
+        return GrpcLink(connection), status
 
 
 class LocalLink:
@@ -49,6 +49,8 @@ class LocalLink:
         try:
             self._socket.settimeout(connection.timeout)
             self._socket.connect(local.socket_name(connection.address, key))
+            if self._socket.recv(local.MAX_PACKET_BYTES) != local.WELCOME:
+                raise ConnectionRefusedError
         except OSError:
             self._socket.close()
             raise

@@ -11,7 +11,8 @@ from steering.address import split_address
 from steering.features import MAX_REDUCED_PIXELS
 
 MAX_PACKET_BYTES = MAX_REDUCED_PIXELS + 256
-WAKE = b"\0"  # "a frame is about to come"; no protobuf message starts so
+WELCOME = b"\0"  # the daemon's first packet, if it takes the stream
+WAKE = b"\0"  # from the client: a frame is about to come. No protobuf message starts so
 
 
 def new_socket() -> socket.socket:

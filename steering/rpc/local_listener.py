@@ -14,12 +14,10 @@ RETRY_SECONDS = 0.1
 
 
 class LocalListener:
-    """`key` is empty wherever there is no socket to offer."""
-
     def __init__(self, answerer: Answerer, streams: Streams) -> None:
         self._answerer, self._streams = answerer, streams
-        self._accepting: asyncio.Task[None] | None = None
-        self.key = ""
+        self._socket: socket.socket | None = None
+        self.key = ""  # empty wherever there is no socket to offer
 
     def start(self, address: str) -> None:
         key = secrets.token_hex(8)
@@ -28,31 +26,41 @@ class LocalListener:
             listener.bind(local.socket_name(address, key))
             listener.listen(MAX_STREAMS)
             listener.setblocking(False)
-            self.key, self._accepting = key, asyncio.create_task(self._accept(listener))
+            self._socket, self.key = listener, key
+            self._watch()
 
     def stop(self) -> None:
-        if self._accepting:
-            self._accepting.cancel()
+        if self._socket:
+            asyncio.get_running_loop().remove_reader(self._socket)
+            self._socket.close()
+            self._socket = None
 
-    async def _accept(self, listener: socket.socket) -> None:
-        with listener:
-            while True:
-                try:
-                    connection, _ = await asyncio.get_running_loop().sock_accept(listener)
-                except OSError:  # out of file descriptors, until some stream ends
-                    await asyncio.sleep(RETRY_SECONDS)
-                    continue
-                stream = _Stream(connection, self._answerer, self._streams)
-                if not self._streams.admit(stream):
-                    stream.drop()
+    def _watch(self) -> None:
+        if self._socket:
+            asyncio.get_running_loop().add_reader(self._socket, self._accept, self._socket)
+
+    def _accept(self, listener: socket.socket) -> None:
+        try:
+            connection, _ = listener.accept()
+        except OSError:  # out of file descriptors, until some stream ends
+            asyncio.get_running_loop().remove_reader(listener)
+            asyncio.get_running_loop().call_later(RETRY_SECONDS, self._watch)
+            return
+        stream = _Stream(connection, self._answerer, self._streams)
+        if self._answerer.has_small_model and self._streams.admit(stream):
+            with suppress(OSError):  # reading will find that the client has gone
+                connection.send(local.WELCOME)
+        else:
+            stream.drop()  # the client turns to gRPC, which has threads, and can say why it refuses
 
 
 class _Stream:
-    """Its client sends reduced frames and waits for each reply, so all are answered in turn, on the loop."""
+    """Reduced frames and a small model are quick work, so all are answered in turn, on the event loop."""
 
     def __init__(self, connection: socket.socket, answerer: Answerer, streams: Streams) -> None:
         self._socket, self._answerer, self._streams = connection, answerer, streams
         self.answered = time.perf_counter()
+        connection.setblocking(False)
         asyncio.get_running_loop().add_reader(connection, self._read)
 
     def end(self) -> None:
@@ -68,14 +76,14 @@ class _Stream:
     def _read(self) -> None:
         try:
             message = self._socket.recv(local.MAX_PACKET_BYTES)
-            if message == local.WAKE:
+            if not (message and self._answerer.has_small_model):  # a reload may bring a large one
+                self.drop()
+            elif message == local.WAKE:
                 self._answerer.warm_up()
-            elif message:
+            else:
                 answer = self._answerer.answer(message)
                 self._socket.send(answer.reply.SerializeToString())
                 self._answerer.count(answer, arrived=answer.began)
                 self.answered = answer.ended
-            else:
-                self.drop()
         except OSError:  # the client has gone, or reads no replies
             self.drop()

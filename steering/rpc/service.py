@@ -168,7 +168,7 @@ class Service:
             needs_speed=model.wiring.uses_speed,
             reload_error=max(worker.reload_error for worker in workers),
             workers=sorted(workers, key=lambda worker: worker.pid),
-            local_key="" if self.streams.full else self.local.key,  # Drive can say why it refuses
+            local_key=self.local.key,
         )
 
     async def _authorise(self, context: Context) -> None:

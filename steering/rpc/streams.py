@@ -25,14 +25,10 @@ class Streams:
     def __len__(self) -> int:
         return len(self._open)
 
-    @property
-    def full(self) -> bool:
-        return len(self._open) >= MAX_STREAMS
-
     def admit(self, stream: Stream) -> bool:
-        if self.full:
+        if len(self) >= MAX_STREAMS:
             self.drop_idle(EVICTION_SECONDS, most=1)
-        if self.full:
+        if len(self) >= MAX_STREAMS:
             return False
         self._open.add(stream)
         return True

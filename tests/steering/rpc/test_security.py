@@ -1,5 +1,7 @@
 import os
+import sys
 
+import psutil
 import pytest
 import trustme
 
@@ -68,3 +70,17 @@ def test_tls_with_client_certificates(keys, model_file):
         assert random_model().id in run("status", *trusting, *own(keys, "car")).stdout
         assert "cannot reach" in refusal("status", *trusting, *own(keys, "stranger"))
         assert "cannot reach" in refusal("status", *trusting)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+@pytest.mark.parametrize("guard", ["none", "token", "TLS", "client certificates"])
+def test_only_an_unguarded_daemon_opens_a_local_socket(keys, guard):
+    options = {
+        "none": (),
+        "token": ("--token-file", keys / "token"),
+        "TLS": own(keys, "server"),
+        "client certificates": (*own(keys, "server"), "--tls-ca", keys / "ca"),
+    }
+    with Daemon(*options[guard]) as daemon:
+        names = [each.laddr for each in psutil.Process(daemon.process.pid).net_connections("unix")]
+    assert any(names) == (guard == "none")

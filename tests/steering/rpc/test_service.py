@@ -166,10 +166,12 @@ def test_an_interrupted_call_leaves_no_stale_answer_for_the_next(model_file, eit
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
-def test_closing_a_client_frees_a_thread_that_waits_on_it(model_file, either_link):
+@pytest.mark.parametrize("frames_before", [0, 1])
+def test_closing_a_client_frees_a_thread_that_waits_on_it(model_file, either_link, frames_before):
     with Daemon("--model", model_file) as daemon, ThreadPoolExecutor(1) as pool:
         with steering.Client(daemon.address, timeout=60) as client:
-            client.predict(JPEG)
+            for _ in range(frames_before):
+                client.predict(JPEG)
             daemon.process.send_signal(signal.SIGSTOP)
             waiting = pool.submit(client.predict, JPEG)
             with pytest.raises(TimeoutError):

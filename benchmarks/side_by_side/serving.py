@@ -185,10 +185,10 @@ PARTS = {
     "start": start,
     "commands": commands,
 }
-CHARTED = {  # the measure, and its panel's title
-    "JPEG, usual client, p50": "JPEG round trip, median",
-    f"JPEG{_pace(CAMERA_HZ)}, usual client, p50": f"The same at {CAMERA_HZ} Hz",
-    f"{STREAMS} streams, usual client": f"{STREAMS} streams",
+CHARTED = {  # each panel's title, and its measure with a place for the client
+    "JPEG round trip, median": "JPEG, {}, p50",
+    f"The same at {CAMERA_HZ} Hz": f"JPEG{_pace(CAMERA_HZ)}, {{}}, p50",
+    f"{STREAMS} streams": f"{STREAMS} streams, {{}}",
 }
 
 
@@ -203,7 +203,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         rows = run_parts(PARTS, Bench(options, Path(scratch), stack), options)
     if options.chart:
-        chart.draw({CHARTED[row.measure]: row for row in rows if row.measure in CHARTED}, options.chart)
+        named = {row.measure: row for row in rows}
+        panels = {
+            title: (named[measure.format("usual client")], named[measure.format(HELD_TO_GRPC)])
+            for title, measure in CHARTED.items()
+            if measure.format(HELD_TO_GRPC) in named
+        }
+        chart.draw(panels, options.chart)
 
 
 if __name__ == "__main__":

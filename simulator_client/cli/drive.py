@@ -91,7 +91,7 @@ def drive(
     as_json: bool,
     **security: Unpack[SecurityOptions],
 ) -> None:
-    """Drive a simulator through the gRPC daemon, and sum up how it went. Ctrl-C stops the car.
+    """Drive a simulator through the daemon, and sum up how it went. Ctrl-C stops the car.
 
     \b
     Example:

@@ -1,5 +1,6 @@
 """What the serving measures work with: models, frames, running servers, and interleaved rounds."""
 
+import math
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Hashable, Mapping
@@ -13,7 +14,7 @@ import cv2
 import numpy as np
 from clients.ours import reduced_request
 from peers.environments import python_of
-from processes import STEERING, Worker, run
+from processes import STEERING, Worker, WorkerFailed, run
 from servers import KINDS, Server, running
 from timing import Timings
 from workload import Workload, load_frames, save_frames
@@ -26,6 +27,7 @@ SERVED_LOG, SMALL_LOG = "udacity-lake", "donkey-indoor"  # 320x160 and 160x120
 FRAMES = 200
 WIDE_CAMERA, WIDE_FRAMES = (1280, 720), 20
 ROUNDS, QUICK_ROUNDS, QUICK_SECONDS = 5, 1, 0.25
+TURN_SECONDS = 0.3  # a virtual machine's speed drifts within seconds
 
 Key = TypeVar("Key", bound=Hashable)
 Runner = Callable[[float], Timings]  # measures for so many seconds
@@ -109,14 +111,31 @@ class Bench:
 
     def sender(self, name: str, how: str, workload: Workload, **arguments: Any) -> Runner:
         """`how` is "usual" or "lean"."""
-        return send_to(self.server(name, workload), how, workload, **arguments)
+        self.server(name, workload)  # starts before anyone's turn
+
+        def send(seconds: float) -> Timings:
+            return send_to(self.server(name, workload), how, workload, **arguments)(seconds)
+
+        def runner(seconds: float) -> Timings:
+            try:
+                return send(seconds)
+            except WorkerFailed:
+                if KINDS[name].peer != "triton":
+                    raise
+            # Its Python backend crashes now and then under load, which is not held against it.
+            print(f"{name} failed; starting it again, and repeating its turn", file=sys.stderr)
+            lost = self._workers.pop("triton")
+            self._servers = {key: each for key, each in self._servers.items() if each.worker is not lost}
+            return send(seconds)
+
+        return runner
 
     def interleave(self, runners: Mapping[Key, Runner], seconds: float) -> dict[Key, Result]:
         """Gives each runner `seconds` in all. Taking turns spreads the machine's moods over all of them."""
         rounds: dict[Key, list[Timings]] = {key: [] for key in runners}
-        for number in range(self.rounds):
+        for number in range(math.ceil(self.seconds(seconds) / TURN_SECONDS)):
             for key in reversed(runners) if number % 2 else runners:
-                rounds[key].append(runners[key](self.seconds(seconds / ROUNDS)))
+                rounds[key].append(runners[key](TURN_SECONDS))
         return {key: Result.of(timings) for key, timings in rounds.items()}
 
     def seconds(self, usual: float) -> float:

@@ -63,6 +63,10 @@ class Process:
         self._log.close()
 
 
+class WorkerFailed(RuntimeError):
+    pass
+
+
 class Worker(Process):
     def __init__(self, python: str | Path = sys.executable) -> None:
         super().__init__([python, HERE / "worker.py"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -74,7 +78,7 @@ class Worker(Process):
             raise TimeoutError(f"{function} took over {timeout} s")
         if not (reply := self.popen.stdout.readline()):
             self.popen.wait(STOP_SECONDS)
-            raise RuntimeError(f"{function} failed; its output is above")
+            raise WorkerFailed(f"{function} failed; its output is above")
         return json.loads(reply)
 
 

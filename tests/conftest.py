@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -13,6 +14,10 @@ settings.load_profile("seeded")
 
 for name in [name for name in os.environ if name.startswith("STEERING_")]:
     del os.environ[name]  # a developer's own daemon settings
+
+if os.name == "posix":  # under `nohup ... &` these are ignored, as they then are by the commands under test
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")
